@@ -1,0 +1,71 @@
+defaults:
+  - _self_
+  - dataset: and
+  - init: zeros
+  - rule: classic
+  - experiment: null
+  - override hydra/sweeper: perceptron
+  - override hydra/hydra_logging: none
+  - override hydra/job_logging: none
+
+alpha: 0.01        # learning rate, above 0
+theta: 0.5         # starting threshold; null lets init draw it; a list gives one to each neuron
+learn_theta: true  # false keeps it fixed
+max_epochs: 100
+seed: 0            # drives the sample order; dataset.seed and init.seed follow it unless set
+order: given       # or shuffled, anew each epoch
+activation: step   # or sign: outputs and targets are -1 and +1
+tie: 1             # the class at net = 0
+arithmetic: auto   # exact decimals where possible; or float64, to match a plain program bit for bit
+
+dataset:           # every dataset has these, beside its own keys
+  seed: ${seed}
+  products: false     # add xi*xj for every pair of inputs
+  standardize: false  # to mean 0 and deviation 1, fitted on the training rows
+  test_fraction: 0.0  # share of rows held out for test_accuracy
+
+# The rest shapes no result, and cannot be swept.
+trace: false       # print every step of every run
+threads: null      # null is every usable core
+
+mlflow:
+  enabled: true
+  uri: null        # null is MLFLOW_TRACKING_URI, or else outputs/mlflow.db
+  experiment: perceptron
+  max_runs: 10000  # above this, the child runs are the summary's rows
+
+plots:
+  max: 12          # decision boundaries to draw
+
+report:
+  enabled: true
+  diagnose: 100    # datasets that get a margin and a bound, and as many again that get a reason
+
+hydra:
+  mode: MULTIRUN   # a single run is a sweep of one
+  job:
+    name: perceptron_exp
+    chdir: false
+  output_subdir: null
+  sweep:
+    dir: outputs   # gives each sweep a new folder inside; any other path is the sweep's folder itself
+  help:
+    template: |
+      Experiments with Rosenblatt's perceptron.
+
+        python -m perceptron_exp [-m] [key=value ...]   one run or a sweep
+        python -m perceptron_exp show [FOLDER] --run N  one run, step by step
+        python -m perceptron_exp report [FOLDER]        rebuild the report, with files for papers
+        python -m perceptron_exp resume [FOLDER]        finish an interrupted sweep
+        python -m perceptron_exp verify [FOLDER]        rerun a sweep and compare every bit
+        python -m perceptron_exp ui                     serve the MLflow UI
+
+      Sweep with alpha=0.01,0.1 or 'seed=range(100)' or 'alpha=logspace(0.001,1,7)'.
+      Hydra's own flags are under --hydra-help.
+
+      == Groups (group=option) ==
+
+      $APP_CONFIG_GROUPS
+      == Settings (key=value) ==
+
+      $CONFIG

@@ -1,0 +1,4 @@
+# 0 when every input is 1.
+kind: nand
+inputs: 2
+coding: binary  # inputs 0 and 1; or bipolar, -1 and +1

@@ -1,0 +1,4 @@
+# Standard Gaussian points with coin-flip labels.
+kind: random_labels
+n: 6
+dim: 2

@@ -1,0 +1,2 @@
+# Every weight starts at 0.
+kind: zeros

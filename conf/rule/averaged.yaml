@@ -1,0 +1,2 @@
+# Return the mean of the weights after each sample.
+keep: mean

@@ -1,0 +1,24 @@
+"""Experiments with Rosenblatt's perceptron. Each name loads its libraries on first use."""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from perceptron_exp import matlab
+    from perceptron_exp.api import load, plot_boundary, sweep
+    from perceptron_exp.estimator import Perceptron
+
+__version__ = "0.1.0"
+__all__ = ["Perceptron", "load", "matlab", "plot_boundary", "sweep"]
+
+
+def __getattr__(name: str) -> Any:
+    if name not in __all__:
+        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+    if name == "matlab":
+        return import_module(".matlab", __name__)
+    return getattr(import_module(".estimator" if name == "Perceptron" else ".api", __name__), name)
+
+
+def __dir__() -> list[str]:
+    return __all__

@@ -1,0 +1,44 @@
+"""Reading text, and writing files so that a crash leaves all of one or none of it."""
+
+import uuid
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+from perceptron_exp.errors import Refusal
+
+
+def read_text(path: Path) -> str:
+    import chardet
+
+    content = path.read_bytes()
+    encoding = chardet.detect(content, max_bytes=len(content) + 1)["encoding"]
+    if encoding is None:
+        raise Refusal(f"{path} is not a text file. Save it as UTF-8 text.")
+    return content.decode(encoding, errors="replace")
+
+
+def draft_of(path: Path) -> Path:
+    """A name beside `path` that is this caller's alone. Readers skip it, as it starts with a dot."""
+    return path.with_name(f".draft-{uuid.uuid4().hex[:12]}{path.suffix}")
+
+
+@contextmanager
+def replacing(path: Path) -> Iterator[Path]:
+    """A draft to write, which takes the place of `path` once it is whole."""
+    path.parent.mkdir(exist_ok=True)
+    draft = draft_of(path)
+    try:
+        yield draft
+        draft.replace(path)
+    finally:
+        draft.unlink(missing_ok=True)
+
+
+def write_bytes(path: Path, content: bytes) -> None:
+    with replacing(path) as draft:
+        draft.write_bytes(content)
+
+
+def write_text(path: Path, text: str) -> None:
+    write_bytes(path, text.encode(errors="replace"))
