@@ -1,0 +1,1 @@
+"""Samples and targets: gates, random points and tables."""

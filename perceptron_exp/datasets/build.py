@@ -1,0 +1,157 @@
+"""From settings to the Dataset that is trained on: the source, then products, the split and scaling."""
+
+import hashlib
+import json
+import math
+import zipfile
+from collections.abc import Mapping
+from dataclasses import replace
+from pathlib import Path
+from typing import NamedTuple
+
+import numpy as np
+
+from perceptron_exp.datasets import generated
+from perceptron_exp.datasets.dataset import Dataset, from_arrays
+from perceptron_exp.errors import Refusal
+from perceptron_exp.settings import MAX_CELLS, MAX_FILE_BYTES, MAX_INPUTS, MAX_MAGNITUDE, MAX_SAMPLES, DatasetSettings
+from perceptron_exp.streams import Stream
+
+# Kinds whose samples the user supplies. They are read once, and travel with the sweep folder.
+TABLES = ("points", "csv", "arrays")
+
+
+class Shape(NamedTuple):
+    samples: int
+    inputs: int
+    neurons: int
+
+
+def table_key(settings: DatasetSettings) -> str:
+    """Equal for settings that read the same table."""
+    names = ("kind", "x", "y", "path", "target", "features", "positive", "missing", "header", "decimal")
+    return hashlib.sha256(json.dumps([getattr(settings, name) for name in names]).encode()).hexdigest()[:16]
+
+
+def is_random(settings: DatasetSettings) -> bool:
+    return settings.kind in generated.RANDOM or settings.test_fraction > 0
+
+
+def read_table(settings: DatasetSettings) -> Dataset:
+    if settings.kind == "points":
+        return from_arrays(settings.x, settings.y, settings.positive)
+    path = Path(settings.path).expanduser()
+    if not path.is_file():
+        raise Refusal(f"dataset.path: there is no file {path} (the working directory is {Path.cwd()}).")
+    if path.stat().st_size > MAX_FILE_BYTES:
+        raise Refusal(f"dataset.path: {path} has {path.stat().st_size / 1e9:.1f} GB, past the limit of 2 GB.")
+    if settings.kind == "arrays":
+        return load_arrays(path, settings.positive)
+    from perceptron_exp.datasets.csv_table import read_csv
+
+    return read_csv(path, settings)
+
+
+def save_arrays(dataset: Dataset, path: Path) -> None:
+    about = json.dumps({"features": dataset.features, "classes": dataset.classes, "about": dataset.about})
+    np.savez(path, x=dataset.x[0], y=dataset.targets[0].T, rows=dataset.row_numbers()[0], about=about)
+
+
+def load_arrays(path: Path, positive: str | None = None) -> Dataset:
+    try:
+        with np.load(path, allow_pickle=False) as archive:
+            arrays = {name: archive[name] for name in archive}
+        x, y = arrays["x"], arrays["y"]
+    except (ValueError, KeyError, TypeError, EOFError, zipfile.BadZipFile):
+        raise Refusal(f"{path} is not a whole .npz file with the arrays x and y.") from None
+    if "about" not in arrays:
+        return from_arrays(x, y, positive)
+    about = json.loads(str(arrays["about"]))
+    names = tuple(about["features"]), tuple(about["classes"])
+    return Dataset(x[None], y.T[None], *names, rows=arrays["rows"][None], about=about["about"])
+
+
+def shape_of(settings: DatasetSettings, tables: Mapping[str, Dataset]) -> Shape:
+    """The shape that `build` will give, checked against the limits before anything is generated."""
+    if settings.kind in TABLES:
+        table = tables[table_key(settings)]
+        samples, inputs, neurons = table.x.shape[1], table.inputs, table.neurons
+        if settings.products and inputs > 1 and abs(table.x).max() ** 2 > MAX_MAGNITUDE:
+            raise Refusal("dataset.products would give magnitudes past 1e50. Scale the data down first.")
+    elif settings.kind in generated.RANDOM:
+        samples, inputs, neurons = settings.n, settings.dim, 1
+    else:
+        samples, inputs, neurons = 2**settings.inputs, settings.inputs, 1
+        if settings.kind == "boolean" and int(settings.function).bit_length() > samples:
+            raise Refusal(
+                f"dataset.function={settings.function} does not fit dataset.inputs={inputs}: "
+                f"it must be below 2^{samples}. Lower it, or raise dataset.inputs."
+            )
+    if settings.products:
+        inputs += math.comb(inputs, 2)
+    if samples > MAX_SAMPLES or inputs > MAX_INPUTS or samples * inputs > MAX_CELLS:
+        raise Refusal(
+            f"The dataset would have {samples:,} samples of {inputs:,} inputs. The limits are {MAX_SAMPLES:,} samples,"
+            f" {MAX_INPUTS:,} inputs and {MAX_CELLS:,} numbers: lower dataset.n or dataset.dim, or drop"
+            " dataset.products."
+        )
+    if settings.test_fraction and not 0 < held_out(settings, samples) < samples:
+        raise Refusal(
+            f"dataset.test_fraction={settings.test_fraction} holds out {held_out(settings, samples)} of {samples} "
+            "samples. Choose a share that leaves some for training and some for testing."
+        )
+    return Shape(samples, inputs, neurons)
+
+
+def held_out(settings: DatasetSettings, samples: int) -> int:
+    return math.floor(settings.test_fraction * samples + 0.5)
+
+
+def build(settings: DatasetSettings, tables: Mapping[str, Dataset], count: int = 1) -> Dataset:
+    """`count` datasets: one for each value of the settings that are arrays."""
+    if settings.kind in TABLES:
+        dataset = tables[table_key(settings)]
+    elif settings.kind in generated.RANDOM:
+        dataset = generated.random_points(settings, count)
+    else:
+        dataset = generated.truth_table(settings, count)
+    if settings.products:
+        dataset = _with_products(dataset)
+    if settings.test_fraction:
+        dataset = _split(dataset, np.broadcast_to(settings.seed, count), held_out(settings, dataset.x.shape[1]))
+    return _standardized(dataset) if settings.standardize else dataset
+
+
+def _with_products(dataset: Dataset) -> Dataset:
+    left, right = np.triu_indices(dataset.inputs, 1)
+    x, scale = dataset.x, 1.0
+    if dataset.decimal:  # multiply whole numbers, so that 0.1 * 0.7 is 0.07
+        scale = next((10.0**m for m in range(10) if np.array_equal(np.round(x, m), x)), 1.0)
+        x = np.rint(x * scale) if scale > 1 else x
+    products = x[:, :, left] * x[:, :, right] / scale**2 + 0.0
+    names = dataset.names + tuple(f"{dataset.names[i]}*{dataset.names[j]}" for i, j in zip(left, right))
+    return replace(dataset, x=np.concatenate([dataset.x, products], axis=2), features=names)
+
+
+def _split(dataset: Dataset, seeds: np.ndarray, test: int) -> Dataset:
+    """Move a random choice of samples to the end. Both parts keep their order."""
+    is_test = generated.shuffled_ranks(seeds, Stream.SPLIT, dataset.x.shape[1]) < test
+    order = is_test.argsort(axis=1, kind="stable")
+    source = (np.arange(len(seeds)) % len(dataset.x))[:, None]
+    targets = dataset.targets.transpose(0, 2, 1)[source, order].transpose(0, 2, 1)
+    rows = dataset.row_numbers()[source, order]
+    return replace(dataset, x=dataset.x[source, order], targets=targets, rows=rows, test=test)
+
+
+def _standardized(dataset: Dataset) -> Dataset:
+    n = dataset.train
+
+    def mean(values: np.ndarray) -> np.ndarray:
+        return np.cumsum(values, axis=1)[:, -1:] / n  # cumsum fixes the order of the sum
+
+    seen = dataset.x[:, :n]
+    constant = (seen == seen[:, :1]).all(axis=1, keepdims=True)
+    centred = dataset.x - np.where(constant, seen[:, :1], mean(seen))
+    deviation = np.sqrt(mean(centred[:, :n] ** 2))
+    centred /= np.where(deviation > 0, deviation, 1.0)
+    return replace(dataset, x=centred, decimal=False)

@@ -1,0 +1,160 @@
+"""The Dataset type, and how labels become targets."""
+
+import hashlib
+import json
+import unicodedata
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+
+from perceptron_exp.errors import Refusal, listed
+from perceptron_exp.settings import MAX_CLASSES, MAX_MAGNITUDE
+
+
+@dataclass(frozen=True, eq=False)
+class Dataset:
+    """D datasets of one shape: N samples, R inputs, and targets for S neurons. D is 1 outside a batch."""
+
+    x: np.ndarray  # (D, N, R)
+    targets: np.ndarray  # (D, S, N) bool
+    features: tuple[str, ...] = ()
+    classes: tuple[str, ...] = ("0", "1")  # of class 0 and class 1; or one for each neuron, if there are more
+    decimal: bool = True  # false for draws and square roots, whatever their digits look like
+    test: int = 0  # the last samples are held out
+    rows: np.ndarray | None = None  # (D, N): each sample's number as the user knows it, if not 1..N
+    about: str = ""  # what was read from a file
+
+    @property
+    def train(self) -> int:
+        return self.x.shape[1] - self.test
+
+    @property
+    def inputs(self) -> int:
+        return self.x.shape[2]
+
+    @property
+    def neurons(self) -> int:
+        return self.targets.shape[1]
+
+    @property
+    def one_hot(self) -> bool:
+        """Each neuron stands for a class, and the largest net wins."""
+        return len(self.classes) > 2
+
+    @property
+    def names(self) -> tuple[str, ...]:
+        return self.features or tuple(f"x{j + 1}" for j in range(self.inputs))
+
+    def row_numbers(self) -> np.ndarray:
+        """(D, N)"""
+        count = self.x.shape[1]
+        return np.broadcast_to(np.arange(1, count + 1) if self.rows is None else self.rows, (len(self.x), count))
+
+    def training_rows(self) -> "Dataset":
+        n = self.train
+        return replace(self, x=self.x[:, :n], targets=self.targets[:, :, :n], test=0, rows=self.row_numbers()[:, :n])
+
+    @cached_property
+    def digest(self) -> str:
+        digest = hashlib.sha256(json.dumps([self.x.shape, self.targets.shape, self.features, self.classes]).encode())
+        digest.update(np.ascontiguousarray(self.row_numbers(), "<i8").data)
+        digest.update(np.ascontiguousarray(self.x, "<f8").data)
+        digest.update(np.ascontiguousarray(self.targets).data)
+        return digest.hexdigest()
+
+
+def as_array(values: Any, name: str) -> np.ndarray:
+    try:
+        if np.iscomplexobj(values):
+            raise TypeError
+        return np.asarray(values, dtype=float)
+    except (TypeError, ValueError):
+        raise Refusal(f"{name} must hold real numbers, in rows of one length.") from None
+
+
+def as_numbers(values: Any, name: str) -> np.ndarray:
+    """A float array, all finite and within the limit."""
+    array = as_array(values, name)
+    if array.size and not -MAX_MAGNITUDE <= array.min() <= array.max() <= MAX_MAGNITUDE:
+        raise unfit_numbers(name)
+    return array
+
+
+def unfit_numbers(name: str) -> Refusal:
+    return Refusal(f"{name} contains NaN, infinity or a magnitude past 1e50.")
+
+
+def label_key(label: object) -> tuple[int, float, str]:
+    """Labels with equal keys are one class. Numbers come in order of value, then words, ignoring case."""
+    text = " ".join(unicodedata.normalize("NFKC", str(label)).replace("\0", "").split()).casefold().rstrip(".")
+    try:
+        value = float(text.replace(",", ".").replace("\N{MINUS SIGN}", "-"))
+    except ValueError:
+        return 1, 0.0, text
+    return (0, value, "") if np.isfinite(value) else (1, 0.0, text)
+
+
+def targets_of(
+    labels: Sequence[object], codes: np.ndarray, positive: str | None, where: str
+) -> tuple[np.ndarray, tuple[str, ...]]:
+    """(S, N) targets and the classes' names, for samples whose labels are labels[codes]."""
+    keys = [label_key(label) for label in labels]
+    spelling: dict[Any, str] = {}
+    for key, label in zip(keys, labels):
+        spelling.setdefault(key, f"{key[1]:.15g}" if key[0] == 0 else " ".join(str(label).split()))
+    ordered = sorted(spelling)
+    names = [spelling[key] for key in ordered]
+    place = {key: index for index, key in enumerate(ordered)}
+    classes = np.array([place[key] for key in keys])[codes]
+    if positive is not None:
+        if label_key(positive) not in place:
+            raise Refusal(f"dataset.positive={positive} is not a label of {where}, which has {listed(names, 12)}.")
+        chosen = place[label_key(positive)]
+        return (classes == chosen)[None], (names[1 - chosen] if len(names) == 2 else "the rest", names[chosen])
+    if len(names) == 1:
+        if names[0] not in ("0", "1", "-1"):
+            raise Refusal(f"{where} has the one label {names[0]}. Add the other class, or set dataset.positive.")
+        return np.full((1, len(codes)), names[0] == "1"), ("-1" if names[0] == "-1" else "0", "1")
+    if len(names) == 2:
+        return (classes == 1)[None], tuple(names)
+    if len(names) > min(MAX_CLASSES, max(20, len(codes) // 2)):
+        raise Refusal(
+            f"{where} has {len(names):,} different labels in {len(codes):,} rows, too many for classes (the limit is "
+            f"{MAX_CLASSES:,}, or half the rows). Set dataset.target to the column of classes, or dataset.positive."
+        )
+    return classes == np.arange(len(names))[:, None], tuple(names)
+
+
+def target_vectors(y: Any, name: str) -> np.ndarray:
+    """(S, N) targets from an (N, S) table of 0 and 1, or of -1 and 1."""
+    y = as_numbers(y, name)
+    if not (np.isin(y, (0, 1)).all() or np.isin(y, (-1, 1)).all()):
+        raise Refusal(f"{name} must hold target vectors of 0 and 1, or of -1 and 1.")
+    return np.ascontiguousarray(y.T > 0)
+
+
+def from_arrays(x: Any, y: Any, positive: str | None = None) -> Dataset:
+    """Samples in rows, with a label or a target vector for each."""
+    features = tuple(str(name) for name in getattr(x, "columns", ()))
+    x = as_numbers(x, "dataset.x")
+    x = x[:, None] if x.ndim == 1 else x
+    if x.ndim != 2 or not x.size:
+        raise Refusal("dataset.x must have a row of numbers for each sample, such as [[0,1],[1,0]].")
+    try:
+        y = np.asarray(y)
+    except ValueError:
+        raise Refusal("dataset.y must hold labels, or target vectors of one length.") from None
+    if y.ndim not in (1, 2) or len(y) != len(x) or not y.size:
+        raise Refusal(f"dataset.y must have a label or a target vector for each of the {len(x):,} rows of dataset.x.")
+    if y.ndim == 2 and y.shape[1] > 1:
+        if positive is not None:
+            raise Refusal("dataset.positive does not apply to target vectors. Remove it.")
+        return Dataset(x[None], target_vectors(y, "dataset.y")[None], features)
+    labels, codes = np.unique(y.astype(str) if y.dtype == object else y, return_inverse=True)
+    if {str(label).strip() for label in labels} & {"", "nan", "None", "<NA>"}:
+        raise Refusal("dataset.y has a missing label (NaN, None or blank).")
+    targets, classes = targets_of(labels.tolist(), codes.ravel(), positive, "dataset.y")
+    return Dataset(x[None], targets[None], features, classes)

@@ -1,0 +1,1 @@
+"""Training, and the theory that explains its outcome."""
