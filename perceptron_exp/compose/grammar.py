@@ -1,0 +1,162 @@
+"""Hydra's override grammar, without its traps: decimal ranges, `logspace`, and paths as they are typed."""
+
+import math
+import random
+import re
+from dataclasses import dataclass, replace
+from decimal import Decimal
+from functools import cache, lru_cache
+from pathlib import Path
+from typing import Any
+
+from hydra._internal.grammar import grammar_functions
+from hydra.core.override_parser.overrides_parser import OverridesParser, create_functions
+from hydra.core.override_parser.types import ChoiceSweep, Glob, IntervalSweep, Override, RangeSweep
+from hydra.errors import HydraException
+
+from perceptron_exp.errors import Refusal
+from perceptron_exp.settings import KEYS, MAX_RUNS, as_override
+from perceptron_exp.sweeps.plan import Steps
+
+MAX_LISTED = 1_000_000  # values of an axis that cannot be kept as a range
+_OVERRIDE = re.compile(r"(~|\+\+|\+)?([\w$./@-]+)(?:=(.*))?", re.DOTALL)
+_SWEEPABLE_NAMES = ("dataset.path", "dataset.target", "dataset.positive")
+AS_TYPED = (*_SWEEPABLE_NAMES, "dataset.features", "mlflow.experiment", "mlflow.uri", "hydra.sweep.dir")
+
+
+@dataclass(frozen=True)
+class Edit:
+    """One override."""
+
+    prefix: str  # "", "+", "++" or "~"
+    key: str
+    values: Any  # a list, Steps or a Glob
+    swept: bool
+    text: str  # what follows the `=`
+
+    @property
+    def element(self) -> str:
+        return self.prefix + self.key
+
+    def with_value(self, value: Any) -> str:
+        """For Hydra to compose."""
+        return self.element if self.prefix == "~" and value is None else f"{self.element}={as_override(value)}"
+
+
+@lru_cache(maxsize=64)  # a long list takes the parser seconds, and is asked for twice
+def _parsed(text: str) -> Override:
+    return _parser().parse_override(f"key={text}")
+
+
+def parse(argument: str) -> Edit:
+    match = _OVERRIDE.fullmatch(argument)
+    if not match or (match[3] is None and match[1] != "~"):
+        raise Refusal(f"{argument!r} is not of the form key=value. Write no space around = or after a comma.")
+    prefix, key, text = match[1] or "", match[2], match[3]
+    if text is None:
+        return Edit(prefix, key, [None], False, "")
+    if key in AS_TYPED and (values := _as_typed(key, text)):
+        return Edit(prefix, key, values, len(values) > 1, text)
+    try:
+        parsed = _parsed(text)
+    except HydraException as error:
+        if isinstance(error.__cause__, Refusal):
+            raise Refusal(f"{key}={text}: {error.__cause__}") from None
+        cause = str(error).splitlines()[0] if "evaluating" in str(error) else "Quote text, and close every bracket."
+        raise Refusal(f"{key}={text[:80]} cannot be read. {cause}") from None
+    values = _values(key, parsed._value) if parsed.is_sweep_override() else [parsed.value()]
+    if not isinstance(values, Glob) and not values:
+        raise Refusal(f"{key}={text} is an empty sweep. A range stops before its second number: range(0,5) is 0 to 4.")
+    return Edit(prefix, key, values, parsed.is_sweep_override(), text)
+
+
+def _as_typed(key: str, text: str) -> list[Any] | None:
+    """Values for the keys that hold names, which may have any characters. None leaves them to Hydra's parser."""
+    if key == "dataset.path" and _is_file(text):
+        return [text.replace("${", r"\${")]
+    if text in ("null", "") or re.search(r"""\$\{|(^|[,\[])\s*['"]|^(choice|range|sort|shuffle|str)\(""", text):
+        return None
+    if key == "dataset.features":
+        lists = re.findall(r"\[(.*?)\](?:,|$)", text)
+        if not lists and "," in text:
+            raise Refusal(f"dataset.features takes a list. Write dataset.features=[{text}].")
+        return [[name.strip() for name in names.split(",")] for names in lists or [text]]
+    if key in _SWEEPABLE_NAMES:
+        return [None if name == "null" else name.strip() for name in text.split(",")]
+    return [text]
+
+
+def _is_file(text: str) -> bool:
+    try:
+        return Path(text).expanduser().is_file()
+    except (OSError, RuntimeError):  # too long for a name, or an unknown ~user
+        return False
+
+
+def _values(key: str, sweep: Any) -> Any:
+    if isinstance(sweep, Glob):
+        return sweep
+    if isinstance(sweep, IntervalSweep):
+        raise Refusal(f"{key}: interval() has no list of values. Use range(start,stop,step) or logspace(low,high,n).")
+    if isinstance(sweep, RangeSweep):
+        values: Any = _steps(key, sweep)
+        if sweep.shuffle:
+            values = listing(key, values)
+    else:
+        values = [Override._convert_value(value) for value in sweep.list]
+        if "logspace" in sweep.tags and key in KEYS and KEYS[key].type is int:
+            values = list(dict.fromkeys(map(round, values)))
+    if sweep.shuffle:
+        random.Random(0).shuffle(values)  # seeded, so that the same command gives the same table
+    return values
+
+
+def _steps(key: str, sweep: RangeSweep) -> Steps | list[float]:
+    bounds = (sweep.start, sweep.stop, sweep.step)
+    start, stop, step = (Decimal(repr(number)) for number in bounds)
+    if not (step and all(number.is_finite() for number in (start, stop, step))):
+        raise Refusal(f"{key}: a range needs finite ends and a step other than 0.")
+    count = max(0, math.ceil((stop - start) / step))
+    if count > MAX_RUNS:
+        raise Refusal(f"{key} has {count:,} values, past the limit of {MAX_RUNS:,} runs. Sweep fewer.")
+    scale = 10 ** max(0, *(-int(number.as_tuple().exponent) for number in (start, step)))
+    integers = all(isinstance(number, int) for number in bounds)
+    steps = Steps(int(start * scale), int(step * scale), count, None if integers else scale)
+    fits = max(abs(start), abs(stop), abs(step)) * scale < (2**63 if integers else 2**53) and scale <= 10**18
+    return steps if fits else listing(key, steps)
+
+
+def listing(key: str, values: Any) -> list[Any]:
+    if len(values) > MAX_LISTED:
+        raise Refusal(f"{key} has {len(values):,} values; only a plain range may have over {MAX_LISTED:,}.")
+    return [values[index] for index in range(len(values))]
+
+
+def _logspace(low: Any, high: Any, n: Any) -> ChoiceSweep:
+    """Both ends included. Six figures make the values the same on every machine, and short enough to type."""
+    if not (0 < low < math.inf and 0 < high < math.inf and isinstance(n, int) and 2 <= n <= MAX_LISTED):
+        raise Refusal(f"logspace(low,high,n) takes two numbers above 0, and a count from 2 to {MAX_LISTED:,}.")
+    growth = math.log(high / low) / (n - 1)
+    figures = min(15, max(6, 2 - math.floor(math.log10(abs(growth) or 1))))
+    inner = [float(f"{low * math.exp(growth * i):.{figures}g}") for i in range(1, n - 1)]
+    return ChoiceSweep(list=[float(low), *inner, float(high)], tags={"logspace"})
+
+
+def _sort(*args: Any, sweep: Any = None, reverse: bool = False, **others: Any) -> Any:
+    """Hydra's own sort turns a range round wrongly unless the step divides it."""
+    subject = sweep or (args[0] if len(args) == 1 else None)
+    if not isinstance(subject, RangeSweep):
+        return grammar_functions.sort(*args, sweep=sweep, reverse=reverse, **others)
+    values = _steps("sort", subject)
+    if not values or (subject.step < 0) == reverse:
+        return subject
+    stop = type(values[0])(Decimal(repr(subject.start)) - Decimal(repr(subject.step)))
+    return replace(subject, start=values[len(values) - 1], stop=stop, step=-subject.step)
+
+
+@cache
+def _parser() -> OverridesParser:
+    functions = create_functions()
+    functions.functions["sort"] = _sort
+    functions.register("logspace", _logspace)
+    return OverridesParser(functions)

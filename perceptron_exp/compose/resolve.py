@@ -1,0 +1,130 @@
+"""Interpolations and types, worked out once for each distinct value rather than once for each run."""
+
+import itertools
+import math
+import re
+from dataclasses import replace
+from typing import Any
+
+from omegaconf import DictConfig, OmegaConf
+from omegaconf.errors import OmegaConfBaseException
+
+from perceptron_exp.compose.grammar import listing
+from perceptron_exp.errors import Refusal
+from perceptron_exp.settings import GROUPS, KEYS, checked
+from perceptron_exp.sweeps.plan import RUN_NUMBER, Axis, Column, Plan, Steps
+
+MAX_RESOLVED = 200_000
+_ALIAS = re.compile(r"\$\{\s*([\w.]+)\s*\}")
+_JOB_NUMBER = re.compile(r"\$\{hydra[:.]job\.num\}")
+
+
+def _interpolates(column: Column) -> bool:
+    return not isinstance(column.values, Steps) and any(
+        "${" in str(v) for v in column.values if isinstance(v, str | list)
+    )
+
+
+class Resolver:
+    def __init__(self, master: DictConfig, axes: tuple[Axis, ...]) -> None:
+        self.master, self.axes = master, axes
+        self._typed: dict[tuple[str, Column], Column] = {}
+        self._evaluated: dict[tuple[Any, ...], Column] = {}
+        self._job_numbers = Column(Steps(0, 1, 1), (RUN_NUMBER,))  # its length is known once the plan is
+
+    def resolved(self, raw: dict[str, Column]) -> dict[str, Column]:
+        columns = {}
+        for name in raw:
+            source, column, seen = name, raw[name], {name}
+            while not column.axes and (alias := _ALIAS.fullmatch(str(column.values[0]))) and alias[1] not in seen:
+                if alias[1] not in raw or alias[1] in GROUPS:
+                    break
+                source, column = alias[1], raw[alias[1]]
+                seen.add(source)
+            if not column.axes and _JOB_NUMBER.fullmatch(str(column.values[0])):
+                columns[name] = self._job_numbers
+            else:
+                column = self._evaluate(raw, source) if _interpolates(column) else column
+                if source != name and source in KEYS:
+                    self._type(source, column)  # a bad seed is the seed's fault, not its follower's
+                columns[name] = self._type(name, column)
+        return columns
+
+    def numbered(self, plan: Plan) -> Plan:
+        numbers = Column(Steps(0, 1, plan.size), (RUN_NUMBER,))
+        variants = (
+            replace(
+                v, columns={n: self._type(n, numbers) if c is self._job_numbers else c for n, c in v.columns.items()}
+            )
+            for v in plan.variants
+        )
+        return Plan(plan.axes, tuple(variants))
+
+    def _type(self, name: str, column: Column) -> Column:
+        if (name, column) not in self._typed:
+            values, kind = column.values, KEYS[name].type
+            if isinstance(values, Steps) and kind in (int, float):
+                for index in (0, min(1, len(values) - 1), len(values) - 1):  # the ends, and that the step is whole
+                    checked(name, values[index])
+                scale = values.scale or 1
+                whole = Steps(values.start // scale, values.step // scale, values.count)
+                values = whole if kind is int else replace(values, scale=scale)
+            else:
+                values = [
+                    checked(name, value) for value in (values if isinstance(values, list) else listing(name, values))
+                ]
+            self._typed[name, column] = Column(values, column.axes)
+        return self._typed[name, column]
+
+    def _evaluate(self, raw: dict[str, Column], name: str) -> Column:
+        """Ask OmegaConf, for each combination of the axes that the key can read."""
+        read = _readable(raw, name)
+        key = (name, *((n, raw[n].digest) for n in read))
+        if key in self._evaluated:
+            return self._evaluated[key]
+        axes = sorted({axis for other in read for axis in raw[other].axes})
+        if math.prod(self.axes[axis].size for axis in axes) > MAX_RESOLVED:
+            raise Refusal(
+                f"{name} would be resolved over {MAX_RESOLVED:,} times. Use a plain ${{key}}, or sweep fewer values."
+            )
+        config = OmegaConf.create()
+        OmegaConf.copy_cache(self.master, config)
+        for other in read:
+            if other not in GROUPS:
+                OmegaConf.update(config, other, _rewritten(raw[other].values[0]))
+        if "hydra" in str([raw[other].sample() for other in read]):
+            config.hydra = {
+                "runtime": OmegaConf.to_container(self.master.hydra.runtime),
+                "job": {"name": "perceptron_exp"},
+            }
+            config.hydra.runtime.choices.update({group: raw[group].values[0] for group in GROUPS})
+        values, swept = [], [other for other in read if raw[other].axes]
+        try:
+            for indices in itertools.product(*(range(self.axes[axis].size) for axis in axes)):
+                for other in swept:
+                    OmegaConf.update(
+                        config, other, _rewritten(raw[other].values[indices[axes.index(raw[other].axes[0])]])
+                    )
+                value = OmegaConf.select(config, name, throw_on_missing=True)
+                values.append(OmegaConf.to_container(value, resolve=True) if OmegaConf.is_config(value) else value)
+        except OmegaConfBaseException as error:
+            note = " Of a job's own values only a plain ${hydra:job.num} is known." * ("hydra.job" in str(error))
+            raise Refusal(f"{name} cannot be resolved: {str(error).splitlines()[0]}.{note}") from None
+        self._evaluated[key] = Column(values, tuple(axes))
+        return self._evaluated[key]
+
+
+def _rewritten(value: Any) -> Any:
+    """The hydra: resolver reads a global, which we leave unset."""
+    if isinstance(value, list):
+        return [_rewritten(item) for item in value]
+    return value.replace("${hydra:", "${hydra.") if isinstance(value, str) else value
+
+
+def _readable(raw: dict[str, Column], name: str) -> list[str]:
+    """The key, and every key that a word in its text could name. One too many costs only time."""
+    read = [name]
+    for current in read:
+        words = set(re.findall(r"\w+", str([v for v in raw[current].sample() if isinstance(v, str | list)])))
+        read += [other for other in raw if other not in read and other.rpartition(".")[2] in words]
+    return read

@@ -1,0 +1,107 @@
+"""Where Hydra finds YAML: the user's folders first, then ours."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from functools import lru_cache
+from pathlib import Path
+from typing import Any
+
+from hydra import version
+from hydra._internal.config_loader_impl import ConfigLoaderImpl
+from hydra._internal.core_plugins.file_config_source import FileConfigSource
+from hydra._internal.sources_registry import SourcesRegistry
+from hydra._internal.utils import create_config_search_path
+from hydra.core.config_loader import ConfigLoader
+from hydra.core.config_search_path import SearchPathQuery
+from hydra.core.utils import setup_globals
+from hydra.errors import HydraException, MissingConfigException
+from hydra.plugins.config_source import ConfigResult
+from omegaconf import OmegaConf
+from omegaconf.errors import OmegaConfBaseException
+
+from perceptron_exp import presets
+from perceptron_exp.errors import Refusal, suggest
+
+
+@lru_cache(maxsize=1024)
+def _read(path: Path, changed: tuple[int, int]) -> tuple[dict[str, Any], str | None]:
+    return presets.read_yaml(path)
+
+
+class YamlSource(FileConfigSource):
+    """Hydra's file source with our reader. It remembers what it has served."""
+
+    def __init__(self, provider: str, path: str) -> None:
+        super().__init__(provider, path)
+        self.served: dict[str, tuple[dict[str, Any], str | None]] = {}
+
+    @staticmethod
+    def scheme() -> str:
+        return "perceptron"
+
+    def __deepcopy__(self, memo: Any) -> "YamlSource":  # Hydra copies its sources for each composition
+        return self
+
+    def load_config(self, config_path: str) -> ConfigResult:
+        name = self._normalize_file_name(config_path)
+        path = Path(self.path, name)
+        stat = path.stat()
+        content, package = self.served[name] = _read(path, (stat.st_mtime_ns, stat.st_size))
+        try:
+            config = OmegaConf.create(content)
+        except OmegaConfBaseException as error:
+            raise Refusal(f"{path}: {error.full_key}: {str(error).splitlines()[0]}. Put the value in quotes.") from None
+        return ConfigResult(self.provider, self.full_path(), config, {"package": package})
+
+
+def loader_for(config_dir: str | None = None) -> ConfigLoader:
+    if config_dir is not None and not Path(config_dir).is_dir():
+        raise Refusal(f"--config-dir: there is no folder {config_dir}.")
+    search = create_config_search_path(None)
+    SourcesRegistry.instance().register(YamlSource)
+    folders = [Path(folder).resolve() for folder in (config_dir, "conf", presets.PACKAGED) if folder]
+    for folder in dict.fromkeys(folder for folder in folders if folder.is_dir()):
+        provider = "main" if folder == presets.PACKAGED else "user"
+        search.prepend(provider, f"{YamlSource.scheme()}://{folder}", SearchPathQuery(provider="schema"))
+    return ConfigLoaderImpl(search)
+
+
+def yaml_sources(loader: ConfigLoader) -> list[YamlSource]:
+    return [source for source in loader.get_sources() if isinstance(source, YamlSource)]
+
+
+def replaced_files(loader: ConfigLoader) -> list[str]:
+    """A line for each file in use that hides a different one of the same name."""
+    sources, lines = yaml_sources(loader), []
+    for position, source in enumerate(sources):
+        for name in source.served:
+            used = Path(source.path, name)
+            for hidden in (Path(later.path, name) for later in sources[position + 1 :]):
+                if hidden.is_file() and hidden.read_bytes() != used.read_bytes():
+                    lines.append(f"Using {used} in place of {hidden}.")
+    return lines
+
+
+@contextmanager
+def composing() -> Iterator[None]:
+    """Hydra 1.3's behaviour for a while, with its errors as short refusals."""
+    base = version.VersionBase.instance()
+    before = base.version_base
+    version.setbase("1.3")
+    if not OmegaConf.has_resolver("now"):
+        setup_globals()
+    try:
+        yield
+    except MissingConfigException as error:
+        group, _, option = (error.missing_cfg_file or "").rpartition("/")
+        if not error.options:
+            raise Refusal(str(error).split("\nConfig search path")[0].strip()) from None
+        extra = " The joblib and submitit launchers come with the extras [joblib] and [slurm]." * ("launcher" in group)
+        raise Refusal(f"{group}={option} is not known. {suggest(option, error.options)}{extra}") from None
+    except (HydraException, OmegaConfBaseException) as error:
+        texts = (
+            str(cause).split("\n    full_key")[0].split("\nTo append")[0] for cause in (error, error.__cause__ or "")
+        )
+        raise Refusal(" ".join(" ".join(texts).split())) from None
+    finally:
+        base.version_base = before

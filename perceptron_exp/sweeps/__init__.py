@@ -1,0 +1,1 @@
+"""A sweep: its plan, its runner and its folder."""

@@ -1,0 +1,65 @@
+"""Checks of the whole grid that take several keys at once, and the size of the work."""
+
+import itertools
+import math
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+import numpy as np
+
+from perceptron_exp.datasets import build
+from perceptron_exp.datasets.dataset import Dataset
+from perceptron_exp.errors import Refusal
+from perceptron_exp.learn.starts import check_start
+from perceptron_exp.settings import MAX_CELLS, SEEDS, Settings
+from perceptron_exp.sweeps.plan import Plan, Steps, Variant
+
+_CROSS_CHECKED = ("dataset.", "init.", "theta", "max_epochs")
+_UNRELATED = (*SEEDS, "dataset.distance", "dataset.spread", "dataset.margin", "dataset.noise", "init.std")
+
+
+@dataclass(frozen=True)
+class Workload:
+    steps: int  # multiplications in the longest run, roughly
+    chunk_size: int  # runs in a part
+    disk_bytes: int
+
+
+def check(plan: Plan, tables: dict[str, Dataset]) -> Workload:
+    """Refuse a grid with any run that could not be trained. Reads each user's table once, into `tables`."""
+    steps = weights = 1
+    for variant in plan.variants:
+        for settings in _corners(plan, variant):
+            if settings.dataset.kind in build.TABLES and (key := build.table_key(settings.dataset)) not in tables:
+                tables[key] = build.read_table(settings.dataset)
+            samples, inputs, neurons = build.shape_of(settings.dataset, tables)
+            check_start(settings, neurons, inputs)
+            if settings.max_epochs * samples * neurons >= 2**63:
+                raise Refusal(f"max_epochs={settings.max_epochs} allows more updates than 64 bits count. Lower it.")
+            if neurons * max(inputs, samples // 8) > MAX_CELLS:
+                raise Refusal(f"{neurons:,} neurons are too many for a dataset of this size. Set dataset.positive.")
+            steps = max(steps, settings.max_epochs * samples * neurons * (inputs + 4))
+            weights = max(weights, neurons * (inputs + 1))
+    # A part is seconds of work at most, but parts are neither a trickle of tiny files nor large tables.
+    by_work = max(4 * 10**9 // steps, math.ceil(plan.size / 100), min(128, plan.size // 8))
+    return Workload(steps, max(1, min(by_work, 2**18, 2**22 // weights)), plan.size * (8 * weights + 16))
+
+
+def _corners(plan: Plan, variant: Variant) -> Iterator[Settings]:
+    """Every limit is monotonic in a number, so its least and greatest values stand for the rest."""
+    visited: dict[int, set[int]] = {}
+    for name, column in variant.columns.items():
+        codes: object = [0]
+        if name.startswith(_CROSS_CHECKED) and name not in _UNRELATED:
+            if isinstance(column.numbers, Steps):
+                codes = [0, len(column.numbers) - 1]
+            elif column.numbers is None:
+                codes = range(len(column.values))
+            else:
+                codes = [column.numbers.argmin(), column.numbers.argmax()]
+        if column.axes:
+            sizes = [plan.size_of(axis) for axis in column.axes]
+            for axis, indices in zip(column.axes, np.unravel_index(np.array(codes), sizes)):
+                visited.setdefault(axis, set()).update(indices.tolist())
+    for corner in itertools.product(*map(sorted, visited.values())):
+        yield Settings.of(plan.values_at(variant, dict(zip(visited, corner))))

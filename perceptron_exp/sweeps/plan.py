@@ -1,0 +1,259 @@
+"""A sweep as data: run number <-> settings, without ever listing the runs.
+
+Runs are the product of the axes, the last varying fastest, as in Hydra. A variant is one choice on the
+axes that need composing, such as `dataset=and,xor`. It skips the axes whose key it does not have.
+"""
+
+import hashlib
+import json
+import math
+from collections.abc import Iterator, Mapping
+from dataclasses import asdict, dataclass, field
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+
+from perceptron_exp.datasets.dataset import Dataset
+from perceptron_exp.settings import PER_RUN, SEEDS, SETTINGS, Settings
+
+RUN_NUMBER = -1  # in place of an axis: the column reads ${hydra:job.num}
+
+
+@dataclass(frozen=True)
+class Steps:
+    """(start + i * step) / scale for i below count. Whole numbers keep a decimal range exact."""
+
+    start: int
+    step: int
+    count: int
+    scale: int | None = None  # None gives integers
+
+    def __getitem__(self, index: Any) -> Any:
+        whole = self.start + index * self.step
+        return whole if self.scale is None else whole / self.scale
+
+    def __len__(self) -> int:
+        return self.count
+
+
+@dataclass(frozen=True)
+class Axis:
+    name: str
+    size: int
+    text: str  # as it was typed
+
+
+@dataclass(frozen=True, eq=False)
+class Column:
+    """One setting: a value for each combination of the axes that it reads. A constant reads none."""
+
+    values: list[Any] | Steps
+    axes: tuple[int, ...] = ()
+
+    @cached_property
+    def numbers(self) -> np.ndarray | Steps | None:
+        """The values for indexing by an array, if all are numbers of 64 bits."""
+        if isinstance(self.values, Steps):
+            return self.values
+        fit = all(type(value) is float or (type(value) is int and value < 2**63) for value in self.values)
+        return np.array(self.values) if fit else None
+
+    @cached_property
+    def stored(self) -> dict[str, Any]:
+        values = {"steps": asdict(self.values)} if isinstance(self.values, Steps) else {"values": self.values}
+        return {"axes": list(self.axes), **values}
+
+    @cached_property
+    def digest(self) -> str:
+        return hashlib.sha256(json.dumps(self.stored).encode()).hexdigest()[:12]
+
+    def sample(self) -> list[Any]:
+        """Every value; of a range, the ends."""
+        return [self.values[0], self.values[len(self.values) - 1]] if isinstance(self.values, Steps) else self.values
+
+
+@dataclass(frozen=True, eq=False)
+class Variant:
+    choices: dict[int, int]  # the index on each composed axis
+    columns: dict[str, Column]
+    skipped: frozenset[int] = frozenset()
+
+    def readers(self, axis: int) -> list[str]:
+        return [name for name, column in self.columns.items() if axis in column.axes]
+
+
+@dataclass(frozen=True)
+class Piece:
+    """Runs of one variant."""
+
+    plan: "Plan"
+    variant: Variant
+    rows: np.ndarray  # positions among the runs that were located
+    indices: dict[int, np.ndarray]  # on each axis that the variant walks, and RUN_NUMBER
+
+    @property
+    def runs(self) -> np.ndarray:
+        return self.indices[RUN_NUMBER]
+
+    def take(self, which: Any) -> "Piece":
+        return Piece(self.plan, self.variant, self.rows[which], {a: i[which] for a, i in self.indices.items()})
+
+    def codes(self, axes: Any) -> np.ndarray:
+        """A number for each run, equal where runs agree on these axes."""
+        walked = [axis for axis in axes if axis in self.indices]
+        return self.plan.ravel(walked, self.indices) if walked else np.zeros(len(self.rows), np.int64)
+
+    def axes_of(self, names: Any) -> list[int]:
+        return sorted({axis for name in names for axis in self.variant.columns[name].axes})
+
+    @cached_property
+    def per_run(self) -> list[str]:
+        """The settings that may differ within one call of the kernel."""
+        columns = self.variant.columns.items()
+        return [name for name, column in columns if column.axes and name in PER_RUN and column.numbers is not None]
+
+    def values(self, run: int = 0) -> dict[str, Any]:
+        return self.plan.values_at(self.variant, {axis: int(index[run]) for axis, index in self.indices.items()})
+
+    def settings(self) -> Settings:
+        """For runs that differ only in `per_run` settings."""
+        values = self.values()
+        for name in self.per_run:
+            column = self.variant.columns[name]
+            assert column.numbers is not None
+            values[name] = column.numbers[self.codes(column.axes)]
+        return Settings.of(values)
+
+
+@dataclass(frozen=True, eq=False)
+class Plan:
+    axes: tuple[Axis, ...]
+    variants: tuple[Variant, ...]
+    tables: Mapping[str, Dataset] = field(default_factory=dict)
+    _counts: dict[tuple[int, tuple[Variant, ...]], int] = field(default_factory=dict)
+
+    @cached_property
+    def size(self) -> int:
+        return self._count(0, self.variants)
+
+    def size_of(self, axis: int) -> int:
+        return self.size if axis == RUN_NUMBER else self.axes[axis].size
+
+    def ravel(self, axes: Any, indices: Mapping[int, Any]) -> Any:
+        code = indices[axes[0]] if axes else 0
+        for axis in axes[1:]:
+            code = code * self.size_of(axis) + indices[axis]
+        return code
+
+    def values_at(self, variant: Variant, indices: Mapping[int, int]) -> dict[str, Any]:
+        return {name: column.values[self.ravel(column.axes, indices)] for name, column in variant.columns.items()}
+
+    def values(self, run: int) -> dict[str, Any]:
+        return next(self.locate(np.array([run]))).values()
+
+    def locate(self, runs: np.ndarray) -> Iterator[Piece]:
+        return self._descend(0, self.variants, np.arange(len(runs)), runs, {RUN_NUMBER: runs})
+
+    def _descend(
+        self,
+        axis: int,
+        alive: tuple[Variant, ...],
+        rows: np.ndarray,
+        offsets: np.ndarray,
+        indices: dict[int, np.ndarray],
+    ) -> Iterator[Piece]:
+        if axis == len(self.axes):
+            yield Piece(self, alive[0], rows, indices)
+            return
+        branches, low = self._branches(axis, alive), 0
+        for first, count, variants in branches:
+            each = self._count(axis + 1, variants)
+            inside = slice(None) if len(branches) == 1 else ((offsets >= low) & (offsets < low + count * each))
+            within = offsets[inside] - low
+            low += count * each
+            if len(within):
+                index = within // each
+                chosen = {a: i[inside] for a, i in indices.items()} | {axis: index + first}
+                yield from self._descend(axis + 1, variants, rows[inside], within - index * each, chosen)
+
+    def _branches(self, axis: int, alive: tuple[Variant, ...]) -> list[tuple[int, int, tuple[Variant, ...]]]:
+        """Stretches of an axis as (first index, length, the variants that run there)."""
+        size = self.axes[axis].size
+        if axis in alive[0].choices:
+            by_choice: dict[int, list[Variant]] = {}
+            for variant in alive:
+                by_choice.setdefault(variant.choices[axis], []).append(variant)
+            return [(choice, 1, tuple(variants)) for choice, variants in sorted(by_choice.items())]
+        walking = tuple(variant for variant in alive if axis not in variant.skipped)
+        if len(walking) == len(alive):
+            return [(0, size, alive)]
+        return [(0, 1, alive), (1, size - 1, walking)] if walking else [(0, 1, alive)]
+
+    def _count(self, axis: int, alive: tuple[Variant, ...]) -> int:
+        if (axis, alive) not in self._counts:
+            self._counts[axis, alive] = sum(self.span(v, range(axis, len(self.axes))) for v in alive)
+        return self._counts[axis, alive]
+
+    def span(self, variant: Variant, axes: Any) -> int:
+        """How many combinations of these axes the variant runs."""
+        return math.prod(self.axes[a].size for a in axes if a not in variant.choices and a not in variant.skipped)
+
+    @cached_property
+    def columns(self) -> dict[str, list[Column]]:
+        """Each stored setting, with the distinct columns that the variants give it."""
+        found = {name: {c.digest: c for v in self.variants if (c := v.columns.get(name))} for name in SETTINGS}
+        return {name: list(each.values()) for name, each in found.items() if each and not name.endswith(".kind")}
+
+    @cached_property
+    def varying(self) -> list[str]:
+        """The settings that tell runs apart, in the order of their axes. Those that only follow one are left out."""
+        names = [axis.name for axis in self.axes if axis.name in self.columns and axis.size > 1]
+        merged = any(axis.name not in self.columns for axis in self.axes)  # a sweep over dicts, or a user's group
+        for name, columns in self.columns.items():
+            if name not in names and ((merged and len(columns) > 1) or any(RUN_NUMBER in c.axes for c in columns)):
+                names.append(name)
+        return names
+
+    @cached_property
+    def setting_axes(self) -> list[int]:
+        """The axes that part one row of the summary from another: all but those that only move seeds."""
+        read = {a for name, columns in self.columns.items() if name not in SEEDS for c in columns for a in c.axes}
+        return [RUN_NUMBER] if RUN_NUMBER in read else sorted(read | set(self.variants[0].choices))
+
+    def pooled(self, variant: Variant) -> int:
+        """Runs in each of the variant's rows of the summary."""
+        axes = [axis for axis in range(len(self.axes)) if axis not in self.setting_axes]
+        return 1 if self.setting_axes == [RUN_NUMBER] else self.span(variant, axes)
+
+    @cached_property
+    def settings_count(self) -> int:
+        return sum(self.span(variant, range(len(self.axes))) // self.pooled(variant) for variant in self.variants)
+
+    def stored(self) -> dict[str, Any]:
+        variants = [
+            {
+                "choices": {str(axis): index for axis, index in variant.choices.items()},
+                "skipped": sorted(variant.skipped),
+                "settings": {n: c.digest if c.axes else [c.values[0]] for n, c in variant.columns.items()},
+            }
+            for variant in self.variants
+        ]
+        swept = {c.digest: c.stored for variant in self.variants for c in variant.columns.values() if c.axes}
+        return {"axes": [asdict(axis) for axis in self.axes], "variants": variants, "swept": swept}
+
+    @classmethod
+    def from_stored(cls, stored: dict[str, Any], tables: Mapping[str, Dataset]) -> "Plan":
+        swept = {
+            digest: Column(Steps(**column["steps"]) if "steps" in column else column["values"], tuple(column["axes"]))
+            for digest, column in stored["swept"].items()
+        }
+        variants = tuple(
+            Variant(
+                {int(axis): index for axis, index in variant["choices"].items()},
+                {n: swept[c] if isinstance(c, str) else Column(c) for n, c in variant["settings"].items()},
+                frozenset(variant["skipped"]),
+            )
+            for variant in stored["variants"]
+        )
+        return cls(tuple(Axis(**axis) for axis in stored["axes"]), variants, tables)
