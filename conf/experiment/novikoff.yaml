@@ -1,0 +1,16 @@
+# @package _global_
+# Updates against the measured margin, under Novikoff's bound.
+defaults:
+  - override /dataset: teacher
+dataset:
+  n: 300
+alpha: 1
+theta: 0
+max_epochs: 100000
+report:
+  diagnose: 1000  # measure the margin of every dataset
+hydra:
+  sweeper:
+    params:
+      dataset.margin: logspace(0.005,0.5,12)
+      seed: range(50)

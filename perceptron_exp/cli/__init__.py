@@ -1,0 +1,1 @@
+"""The command line: verbs, messages and exit statuses."""

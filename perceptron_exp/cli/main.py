@@ -1,0 +1,66 @@
+"""The entry point: signals, exit statuses, and one short message for whatever goes wrong."""
+
+import os
+import signal
+import sys
+import threading
+import traceback
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from typing import Any, NoReturn
+
+from perceptron_exp.errors import Refusal, redact
+
+
+@dataclass
+class Session:
+    """What must be said and done if the command stops early."""
+
+    advice: str = ""
+    cleanups: list[Callable[[], None]] = field(default_factory=list)
+
+    def leave(self, status: int, message: str = "") -> NoReturn:
+        """Files arrive whole or not at all, so there is nothing to wait for: not a kernel, a solver or a server."""
+        try:
+            for cleanup in self.cleanups:
+                cleanup()
+            sys.stdout.flush()
+        finally:
+            if message:
+                os.write(2, redact(f"{message}\n{self.advice}".strip() + "\n").encode(errors="replace"))
+            os._exit(status)
+
+
+def _attempt(session: Session, arguments: list[str]) -> tuple[int, str]:
+    from perceptron_exp.cli import verbs
+
+    try:
+        return verbs.dispatch(session, arguments), ""
+    except SystemExit as exit:
+        return int(exit.code or 0), ""
+    except Exception as error:
+        if os.environ.get("HYDRA_FULL_ERROR") == "1":
+            return 1, traceback.format_exc()
+        if isinstance(error, Refusal | OSError):
+            return 1, f"Error: {error}"
+        if isinstance(error, MemoryError):
+            return 1, "Error: out of memory. Use a smaller dataset, or fewer threads."
+        return 1, f"Error: {type(error).__name__}: {error} (HYDRA_FULL_ERROR=1 shows where)"
+
+
+def main() -> NoReturn:
+    """The work runs in a thread, so that this one is always free to take a signal."""
+    session, outcome = Session(), []
+
+    def stop(number: int, _: Any) -> None:
+        session.leave(128 + number, "Interrupted." if session.advice else "Stopped.")
+
+    signal.signal(signal.SIGINT, stop)
+    signal.signal(signal.SIGTERM, stop)
+    sys.stdout.reconfigure(errors="replace")  # type: ignore[union-attr]
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # its idle threads would spin on the cores that train
+    worker = threading.Thread(target=lambda: outcome.append(_attempt(session, sys.argv[1:])))
+    worker.start()
+    while worker.is_alive():
+        worker.join(0.05)  # a signal that lands on another thread does not wake this one
+    session.leave(*outcome[0])

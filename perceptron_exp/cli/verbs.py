@@ -1,0 +1,235 @@
+"""The verbs. Each imports what it needs when it runs, so that --help and a refusal are quick."""
+
+import argparse
+import os
+import re
+import signal
+import sys
+from contextlib import suppress
+from dataclasses import replace
+from typing import TYPE_CHECKING, Any
+
+from perceptron_exp.errors import Refusal, command_for, counted, suggest
+
+if TYPE_CHECKING:
+    from perceptron_exp.cli.main import Session
+    from perceptron_exp.report.console import Console
+    from perceptron_exp.sweeps.store import Sweep
+
+_LAUNCHER = ("hydra/launcher", "hydra.launcher.")
+
+
+def dispatch(session: "Session", arguments: list[str]) -> int:
+    first = arguments[0] if arguments else ""
+    if first in VERBS:
+        parser = argparse.ArgumentParser(prog=f"python -m perceptron_exp {first}", description=VERBS[first].__doc__)
+        return VERBS[first](session, parser, arguments[1:])
+    if first.isalpha():
+        raise Refusal(f"{first} is neither a verb nor key=value. {suggest(first, VERBS)}")
+    return run(session, arguments)
+
+
+def _console(session: "Session", out: Any = None) -> "Console":
+    from perceptron_exp.report.console import Console
+
+    console = Console(out or sys.stdout)
+    session.cleanups.append(console.clear_progress)
+    return console
+
+
+def _find(folder: str | None) -> "Sweep":
+    from perceptron_exp.sweeps.store import Sweep
+    from perceptron_exp.tracking.tracker import follow_move
+
+    sweep = Sweep.find(folder)
+    follow_move(sweep.outputs)
+    return sweep
+
+
+def _with_folder(parser: argparse.ArgumentParser) -> argparse.ArgumentParser:
+    parser.add_argument("folder", nargs="?", metavar="FOLDER", help="a sweep's folder; by default the latest")
+    return parser
+
+
+def _finish(
+    session: "Session", sweep: "Sweep", console: "Console", arguments: list[str], config: Any, again: bool
+) -> None:
+    from perceptron_exp import workflow
+    from perceptron_exp.compose.launch import call_off
+
+    kept = [argument for argument in arguments if argument.lstrip("+").startswith(_LAUNCHER)]
+    with sweep.locked():
+        session.advice = (
+            f"What is done is in {sweep.folder}. Finish with: {command_for(['resume', str(sweep.folder), *kept])}"
+        )
+        session.cleanups.append(lambda: call_off(sweep.folder))
+        workflow.finish(sweep, console, config, again)
+        session.advice = ""
+
+
+def run(session: "Session", arguments: list[str]) -> int:
+    from perceptron_exp.compose import flags
+
+    parsed = flags.parser().parse_intermixed_args(arguments)
+    if flags.answer(parsed):
+        return 0
+    from perceptron_exp.compose.request import Request, compose
+
+    def task(request: Request) -> None:
+        from perceptron_exp import workflow
+
+        console = _console(session)
+        console.say(*request.notes)
+        sweep = workflow.create(request, arguments)
+        _finish(session, sweep, console, arguments, request.config, again=False)
+
+    compose(parsed.overrides, task, parsed.config_dir or parsed.config_path, parsed.config_name or "config")
+    return 0
+
+
+def resume(session: "Session", parser: argparse.ArgumentParser, arguments: list[str]) -> int:
+    """Finish a sweep: train the missing runs, write the missing files, and log what MLflow lacks."""
+    from perceptron_exp.compose import grammar, sources
+    from perceptron_exp.compose.request import master_config
+    from perceptron_exp.settings import OPTIONS, checked
+
+    parser.usage = (
+        f"{parser.prog} [FOLDER] [mlflow.KEY=VALUE] [threads=N] [hydra/launcher=NAME] [hydra.launcher.KEY=VALUE]"
+    )
+    parser.add_argument("words", nargs="*", help=argparse.SUPPRESS)
+    words = parser.parse_args(arguments).words
+    has_folder = words and ("=" not in words[0] or os.path.isdir(words[0]))  # noqa: PTH112 (never raises)
+    sweep, changes, launcher = _find(words.pop(0) if has_folder else None), {}, []
+    for word in words:
+        edit = grammar.parse(word)
+        if edit.key.startswith(_LAUNCHER):
+            launcher.append(word)
+        elif edit.key in OPTIONS and edit.key.startswith(("mlflow.", "threads")) and not edit.swept:
+            changes[edit.key.replace(".", "_")] = checked(edit.key, edit.values[0])
+        else:
+            raise Refusal(f"resume cannot change {edit.key}. It takes mlflow.*, threads and launcher overrides.")
+    sweep.options = replace(sweep.options, **changes)
+    with sources.composing():
+        config = master_config(sources.loader_for(), launcher) if launcher else None
+        _finish(session, sweep, _console(session), words, config, again=bool(set(changes) - {"threads"}))
+    return 0
+
+
+def _epoch_range(text: str) -> tuple[int, int | None]:
+    match = re.fullmatch(r"([1-9]\d*)?([:-])?([1-9]\d*)?", text)
+    if not match or int(match[1] or 1) > int(match[3] or match[1] or 1):
+        raise argparse.ArgumentTypeError("give epochs from 1 as FIRST:LAST, such as 3:5, 10: or 7")
+    return int(match[1] or 1), int(match[3] or 0) or None if match[2] else int(match[1] or 1)
+
+
+def show(session: "Session", parser: argparse.ArgumentParser, arguments: list[str]) -> int:
+    """Print one run step by step, draw it, and give the command that repeats it alone."""
+    _with_folder(parser).add_argument("--run", type=int, default=0, metavar="N", help="the run's number; by default 0")
+    parser.add_argument("--format", choices=("text", "csv", "md", "tex"), default="text")
+    parser.add_argument("--updates", action="store_true", help="only the steps at which the rule fired")
+    parser.add_argument(
+        "--epochs", type=_epoch_range, default=(1, None), metavar="FIRST:LAST", help="only these epochs"
+    )
+    parsed = parser.parse_args(arguments)
+
+    from perceptron_exp.report import trace
+    from perceptron_exp.sweeps.run import repeat_command, runs_of
+
+    sweep = _find(parsed.folder)
+    [chosen] = runs_of(sweep, [parsed.run])
+    console = _console(session)
+    first, last = parsed.epochs
+    console.stream(trace.trace_text(chosen, parsed.format, first, last, parsed.updates))
+    # A table in any other format is for a file, so the rest goes beside it.
+    remarks = console if parsed.format == "text" else _console(session, sys.stderr)
+    remarks.say("", *trace.verdict_lines(chosen), f"Repeat it: {repeat_command(sweep, chosen)}")
+
+    from perceptron_exp.report import publish
+
+    remarks.say(f"Figure: {publish.write_run(sweep, chosen)}")
+    return 0
+
+
+def report(session: "Session", parser: argparse.ArgumentParser, arguments: list[str]) -> int:
+    """Rebuild the report from the folder alone, with SVG and PDF figures and the summary in Markdown and LaTeX."""
+    _with_folder(parser).add_argument("--diagnose", action="store_true", help="give a reason and theory to every run")
+    parser.add_argument("--gif", type=int, metavar="N", help="also animate the line of run N")
+    parsed = parser.parse_args(arguments)
+
+    from perceptron_exp import workflow
+    from perceptron_exp.report import exports, publish
+    from perceptron_exp.sweeps import runner
+    from perceptron_exp.sweeps.run import runs_of
+
+    sweep, console = _find(parsed.folder), _console(session)
+    with sweep.locked():
+        sweep.require_whole()
+        if parsed.gif is not None:
+            console.say(f"Animation: {publish.write_animation(sweep, *runs_of(sweep, [parsed.gif]))}")
+        if parsed.diagnose:
+            with console.progress("Diagnosing", sweep.plan.size) as advance:
+                runner.diagnose_all(sweep, advance)
+        with console.progress("Drawing", None):
+            overview = exports.write_summary(sweep)
+            workflow.write_files(sweep, overview, paper=True)
+    console.findings(sweep, overview)
+    folder = sweep.folder
+    console.say("", f"Report:  {folder / 'report.html'}", f"Figures: {folder / 'figures'} (PNG, SVG and PDF)")
+    console.say(f"Tables:  {folder / 'summary.md'}, {folder / 'summary.tex'}")
+    return 0
+
+
+def verify(session: "Session", parser: argparse.ArgumentParser, arguments: list[str]) -> int:
+    """Rerun a sweep from its folder alone, and compare every training result bit for bit."""
+    parsed = _with_folder(parser).parse_args(arguments)
+
+    from perceptron_exp.report.exports import runs_csv_differences
+    from perceptron_exp.sweeps import verify as checking
+
+    sweep, console = _find(parsed.folder), _console(session)
+    with console.progress("Verifying", sweep.plan.size) as advance:
+        verdict = checking.verify(sweep, advance)
+    in_csv = runs_csv_differences(sweep) if verdict.matches else []
+    if verdict.matches and not in_csv:
+        console.say(f"Verified: {counted(sweep.plan.size, 'run')} of {sweep.folder} came out the same, bit for bit.")
+        return 0
+    console.say(
+        f"Not verified: {verdict.differing:,} of {counted(sweep.plan.size, 'run')} in {sweep.folder / 'runs'} differ."
+    )
+    console.say(*(f"  {line}" for line in verdict.examples + in_csv[:5]))
+    console.say(f"Data: {'changed in ' + ', '.join(verdict.changed_data) if verdict.changed_data else 'unchanged'}.")
+    console.say(f"Versions: {'; '.join(verdict.changed_versions) or 'unchanged'}.")
+    return 1
+
+
+def ui(session: "Session", parser: argparse.ArgumentParser, arguments: list[str]) -> int:
+    """Serve the MLflow UI on 127.0.0.1, and print the link to the table of runs."""
+    parser.add_argument(
+        "uri", nargs="?", metavar="mlflow.uri=URI", help="by default MLFLOW_TRACKING_URI or outputs/mlflow.db"
+    )
+    parser.add_argument("--port", type=int, help="by default 5000, or any free port if that is taken")
+    parsed = parser.parse_args(arguments)
+
+    from perceptron_exp.sweeps.store import OUTPUTS
+    from perceptron_exp.tracking.target import Target
+    from perceptron_exp.tracking.ui import Server
+
+    target, console = (Target.of(parsed.uri and parsed.uri.removeprefix("mlflow.uri="), OUTPUTS), _console(session))
+    if target.uri.startswith("http"):
+        console.say(f"That store is a server, with its own UI: {target.shown}")
+        return 0
+    target.check()
+    server = Server(target, parsed.port)
+
+    def end() -> None:
+        with suppress(ProcessLookupError):
+            os.killpg(server.process.pid, signal.SIGTERM) if hasattr(os, "killpg") else server.process.terminate()
+
+    session.cleanups.append(end)
+    console.say("Starting MLflow...")
+    console.say(f"The runs are at {server.link()}", "Ctrl-C stops the server.")
+    server.process.wait()
+    raise server.failure()
+
+
+VERBS = {verb.__name__: verb for verb in (show, report, resume, verify, ui)}

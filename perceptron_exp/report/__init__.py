@@ -1,0 +1,1 @@
+"""What people read: statistics, console text, figures and the page."""

@@ -1,0 +1,132 @@
+"""Tables as aligned text, CSV, Markdown or LaTeX. Whatever a cell holds stays text in each."""
+
+import math
+import re
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+from perceptron_exp.settings import OUTCOMES, as_override
+
+FORMATS = ("text", "csv", "md", "tex")
+FORMULA = r"^[=+\-@\t\r]"  # a spreadsheet would run a cell that starts so
+_TEX = {"\\": r"\textbackslash{}", "~": r"\textasciitilde{}", "^": r"\textasciicircum{}", "|": r"\textbar{}"}
+_TEX |= {"<": "$<$", ">": "$>$", "[": "{[}", "*": "{*}"} | {char: "\\" + char for char in "&%$#_{}"}
+
+
+@dataclass(frozen=True)
+class Cells:
+    """A column of a table."""
+
+    name: str
+    texts: list[str]
+    numeric: bool = True  # aligned right
+    plain: bool = False  # known to hold numbers alone, which need no escaping
+
+
+def printable(text: str) -> str:
+    """Without the control characters that would steer a terminal or break a line."""
+    return re.sub(r"[\x00-\x1f\x7f-\x9f]", " ", text)
+
+
+def _escaped(text: str, style: str) -> str:
+    text = printable(text)
+    if style == "tex":
+        return "".join(_TEX.get(char, char) for char in text)
+    return re.sub(r"([\\`*\[\]<|&$~]|(?<![^\W_])_)", r"\\\1", text) if style == "md" else text
+
+
+def render(blocks: Iterable[Sequence[Cells]], style: str) -> Iterator[str]:
+    """Text in pieces, one for each block of rows, so that a long table streams. CSV is for plain cells only."""
+    start, between, end = {
+        "text": ("", "  ", ""),
+        "csv": ("", ",", ""),
+        "md": ("| ", " | ", " |"),
+        "tex": ("", " & ", r" \\"),
+    }[style]
+    widths: list[int] = []
+    for block in blocks:
+        texts = [cells.texts if cells.plain else [_escaped(text, style) for text in cells.texts] for cells in block]
+        first = not widths
+        if first:
+            texts = [[_escaped(cells.name, style), *column] for cells, column in zip(block, texts)]
+        widths = [max(old, max(map(len, column), default=0)) for old, column in zip(widths or [0] * len(block), texts)]
+        pads = [
+            f"%{'' if cells.numeric else '-'}{width}s" if style == "text" else "%s"
+            for cells, width in zip(block, widths)
+        ]
+        line = start + between.join(pads) + end
+        lines = [(line % row).rstrip() + "\n" for row in zip(*texts)]
+        if first and style == "md":
+            lines.insert(1, "|" + "|".join("---:" if cells.numeric else "---" for cells in block) + "|\n")
+        if first and style == "tex":
+            aligns = "".join("r" if cells.numeric else "l" for cells in block)
+            lines[0] = f"\\begin{{tabular}}{{{aligns}}}\n\\hline\n{lines[0]}\\hline\n"
+        yield "".join(lines)
+    if style == "tex":
+        yield "\\hline\n\\end{tabular}\n"
+
+
+def number(value: float, figures: int = 6) -> str:
+    return f"{value:,.0f}" if value == int(value) and abs(value) < 1e15 else f"{value:.{figures}g}"
+
+
+def clipped(text: str, most: int) -> str:
+    return text if len(text) <= most else text[: most - 3] + "..."
+
+
+def setting_text(name: str, value: Any) -> str:
+    if value is None:  # a drawn theta; for any other key, one that does not apply
+        return "null" if name == "theta" else "-"
+    return clipped(printable(value), 40) if isinstance(value, str) else as_override(value).removesuffix(".0")
+
+
+def _settings(rows: Sequence[dict[str, Any]], names: Iterable[str]) -> list[Cells]:
+    return [
+        Cells(
+            name, [setting_text(name, row[name]) for row in rows], not any(isinstance(row[name], str) for row in rows)
+        )
+        for name in names
+    ]
+
+
+def _vector(values: list[float], exact: bool) -> str:
+    shown = [f"{value:.{12 if exact else 4}g}" for value in values[:4]]
+    return ", ".join(shown) + (", ..." if len(values) > 4 else "")
+
+
+def runs_cells(rows: Sequence[dict[str, Any]], varying: Sequence[str]) -> list[Cells]:
+    cells = [Cells("run", [str(row["run"]) for row in rows]), *_settings(rows, varying or ["dataset"])]
+    cells.append(Cells("outcome", [row["outcome"] for row in rows], numeric=False))
+    cells += [Cells(name, [f"{row[name]:,}" for row in rows]) for name in ("epochs", "updates", "errors")]
+    if "test_accuracy" in rows[0]:
+        cells.append(Cells("test_accuracy", [_share(row["test_accuracy"]) for row in rows]))
+    return cells + [
+        Cells(name, [_vector(row[name], row["exact"]) for row in rows], numeric=False)
+        for name in ("weights", "thresholds")
+    ]
+
+
+def _share(value: float | None) -> str:
+    return "-" if value is None else f"{value:.3f}"
+
+
+def epochs_text(value: float, max_epochs: int) -> str:
+    return f"> {max_epochs:,}" if math.isinf(value) else f"{value:,.2f}".rstrip("0").rstrip(".")
+
+
+def summary_cells(rows: Sequence[dict[str, Any]], names: Sequence[str]) -> list[Cells]:
+    def epochs(row: dict[str, Any], name: str) -> str:
+        return epochs_text(row[f"{name}_epochs"], row["max_epochs"])
+
+    def middle_half(row: dict[str, Any]) -> str:
+        return " to ".join(dict.fromkeys([epochs(row, "q1"), epochs(row, "q3")]))
+
+    cells = _settings(rows, names)
+    cells.append(Cells(OUTCOMES[0], [f"{row['converged']:,} of {row['runs']:,}" for row in rows]))
+    cells.append(Cells("median epochs", [epochs(row, "median") for row in rows]))
+    if any(row["runs"] > 1 for row in rows):
+        cells.append(Cells("middle half", [middle_half(row) for row in rows]))
+    if "mean_test_accuracy" in rows[0]:
+        cells.append(Cells("mean test accuracy", [_share(row["mean_test_accuracy"]) for row in rows]))
+    return cells

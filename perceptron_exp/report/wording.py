@@ -1,0 +1,148 @@
+"""Sentences about a sweep, shared by the console, the figures and the page."""
+
+from collections.abc import Sequence
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from perceptron_exp.datasets import build
+from perceptron_exp.errors import counted, listed
+from perceptron_exp.learn import reasons
+from perceptron_exp.report.tables import clipped, number, setting_text
+from perceptron_exp.settings import GATES, SEEDS, DatasetSettings
+from perceptron_exp.sweeps.plan import Plan, Variant
+from perceptron_exp.sweeps.store import Sweep
+
+if TYPE_CHECKING:
+    from perceptron_exp.report.summary import Overview
+
+# The two-input truth tables by number.
+GATE_NAMES = (
+    "FALSE", "NOR", "B AND NOT A", "NOT A", "A AND NOT B", "NOT B", "XOR", "NAND",
+    "AND", "XNOR", "B", "B OR NOT A", "A", "A OR NOT B", "OR", "TRUE",
+)  # fmt: skip
+
+
+def dataset_title(values: dict[str, Any]) -> str:
+    option = values["dataset"]
+    if option in (*GATES, "not"):
+        return option.upper()
+    if option == "boolean":
+        function = values["dataset.function"]
+        return GATE_NAMES[function] if values["dataset.inputs"] == 2 else clipped(f"Function {function}", 30)
+    return clipped(Path(values["dataset.path"]).name if option == "csv" else option.replace("_", " "), 30)
+
+
+def label_of(values: dict[str, Any], names: Sequence[str]) -> str:
+    shown = [name for name in names if name == "theta" or values.get(name) is not None]
+    return " ".join(f"{name}={setting_text(name, values[name])}" for name in shown)
+
+
+def outcome_text(outcome: str, epochs: int) -> str:
+    if outcome == "converged":
+        return f"converged in {counted(epochs, 'epoch')}"
+    return (
+        "cycles and will never converge" if outcome == "cycled" else f"not converged after {counted(epochs, 'epoch')}"
+    )
+
+
+def summary_names(plan: Plan) -> list[str]:
+    return [name for name in plan.varying if name not in SEEDS] or ["dataset"]
+
+
+def headline(sweep: Sweep, overview: "Overview") -> str:
+    total, converged = sweep.plan.size, sum(verdict.converged for verdict in overview.verdicts.values())
+    if total == 1:
+        row = sweep.rows([0])[0]
+        return f"{dataset_title(sweep.plan.values(0))}: {outcome_text(row['outcome'], row['epochs'])}."
+    everyone = "Both" if total == 2 else f"All {total:,}"
+    return f"{everyone} runs converged." if converged == total else f"{converged:,} of {total:,} runs converged."
+
+
+def verdicts(sweep: Sweep, overview: "Overview") -> list[tuple[str, list[str]]]:
+    """For each dataset option: its count, and a line for each cause of failure."""
+    numbers = sorted(run for verdict in overview.verdicts.values() for run in verdict.examples.values())
+    reason = {row["run"]: row["reason"] for row in sweep.rows(numbers)}
+    found = []
+    for name, verdict in overview.verdicts.items():
+        lines = []
+        for cause, count in verdict.causes.most_common():
+            run = verdict.examples[cause]
+            who = f"run {run}" if count == 1 else f"{count:,} runs, such as run {run}"
+            lines.append(f"{who}: {reason[run]}")
+        found.append((f"{name}: {verdict.converged:,} of {verdict.runs:,} converged", lines))
+    return found
+
+
+def theory_text(row: dict[str, Any]) -> str:
+    if row["margin"] is None:
+        return ""
+    bound = "no bound applies" if row["bound"] is None else f"bound {number(row['bound'], 3)}"
+    return f"margin {row['margin']:.5g}, radius {row['radius']:.5g}; {counted(row['updates'], 'update')}, {bound}"
+
+
+def theory_lines(sweep: Sweep, overview: "Overview") -> list[str]:
+    """For each of a few runs; of more, for the typical and the slowest."""
+    shown = range(sweep.plan.size) if sweep.plan.size <= 4 else sorted({overview.typical or 0, overview.slowest or 0})
+    return [f"Theory, run {row['run']}: {text}." for row in sweep.rows(shown) if (text := theory_text(row))]
+
+
+def notes(sweep: Sweep, overview: "Overview") -> list[str]:
+    """What keeps a reader from a wrong conclusion."""
+    plan = sweep.plan
+    lines = [line for axis in range(len(plan.axes)) if (line := _idle_seed(plan, axis))]
+    if "alpha" in plan.varying and overview.all_exact and all(map(_scale_free, plan.variants)):
+        lines.append(
+            "From a zero start with theta at 0, alpha only scales the weights: it cannot change epochs or updates."
+        )
+    raw = not all(all(column.sample()) for column in plan.columns["dataset.standardize"])
+    for key in sweep.manifest["data"] if raw else ():
+        table = plan.tables[key]
+        sample = table.x[0, :: max(1, table.train // 10_000)]
+        spread = np.ptp(sample, axis=0)
+        if spread.any():
+            size, least = abs(sample).max(axis=0), np.where(spread > 0, spread, np.inf)
+            if size.max() >= 200 * least.min():
+                lines.append(
+                    f"{table.names[size.argmax()]} reaches {size.max():.4g} while {table.names[least.argmin()]} spans"
+                    f" only {least.min():.3g}. Such different scales slow the perceptron: try dataset.standardize=true."
+                )
+    if left := sum(verdict.causes[reasons.NOT_DIAGNOSED] for verdict in overview.verdicts.values()):
+        lines.append(
+            f"{counted(left, 'failed run')} went without a reason, past report.diagnose={sweep.options.report_diagnose}"
+            " (a large dataset counts as several). The report verb with --diagnose does the rest."
+        )
+    return list(dict.fromkeys(lines))
+
+
+def _idle_seed(plan: Plan, axis: int) -> str:
+    if plan.axes[axis].name not in SEEDS or plan.axes[axis].size < 2 or axis in plan.setting_axes:
+        return ""
+    walking = [variant for variant in plan.variants if axis not in variant.skipped]
+    idle = [variant for variant in walking if not _uses_seed(variant, axis)]
+    if not idle:
+        return ""
+    where = "Nothing here is random"
+    if len(idle) < len(walking):
+        groups = [axis.name for axis in plan.axes if axis.name in ("dataset", "init")]
+        labels = dict.fromkeys(label_of({name: v.columns[name].values[0] for name in groups}, groups) for v in idle)
+        where = f"With {listed(labels, 3)} nothing is random"
+    return f"{where}, so every {plan.axes[axis].name} gives the same run. Try init=uniform or order=shuffled."
+
+
+def _uses_seed(variant: Variant, axis: int) -> bool:
+    readers, values = (variant.readers(axis), {name: column.sample() for name, column in variant.columns.items()})
+    most_random = DatasetSettings(values["dataset.kind"][0], test_fraction=max(values["dataset.test_fraction"]))
+    return (
+        "init.seed" in readers
+        or ("seed" in readers and "shuffled" in values["order"])
+        or ("dataset.seed" in readers and build.is_random(most_random))
+    )
+
+
+def _scale_free(variant: Variant) -> bool:
+    def all_zero(name: str) -> bool:
+        return name not in variant.columns or not any(np.any(value) for value in variant.columns[name].sample())
+
+    return all(map(all_zero, ("theta", "init.weights", "rule.margin")))

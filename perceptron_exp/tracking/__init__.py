@@ -1,0 +1,1 @@
+"""Logging to MLflow. The only package that imports it."""
