@@ -203,7 +203,7 @@ class Perceptron(ClassifierMixin, BaseEstimator):
                 return chosen[None], np.array([low, high])
         known = np.unique(y if classes is None else classes)
         if len(known) == 1:
-            if known.dtype.kind not in "iubf" or known[0] not in (0, 1):
+            if known.dtype.kind not in "iub" or known[0] not in (0, 1):  # a constant truth table is still a gate
                 raise Refusal(
                     f"y has only one class, {known[0]}. A classifier needs two; partial_fit takes them as classes=."
                 )

@@ -6,6 +6,7 @@ import sys
 import threading
 import traceback
 from collections.abc import Callable
+from contextlib import suppress
 from dataclasses import dataclass, field
 from typing import Any, NoReturn
 
@@ -21,14 +22,13 @@ class Session:
 
     def leave(self, status: int, message: str = "") -> NoReturn:
         """Files arrive whole or not at all, so there is nothing to wait for: not a kernel, a solver or a server."""
-        try:
-            for cleanup in self.cleanups:
+        for cleanup in (*self.cleanups, sys.stdout.flush):
+            with suppress(Exception):
                 cleanup()
-            sys.stdout.flush()
-        finally:
+        with suppress(OSError):
             if message:
                 os.write(2, redact(f"{message}\n{self.advice}".strip() + "\n").encode(errors="replace"))
-            os._exit(status)
+        os._exit(status)
 
 
 def _attempt(session: Session, arguments: list[str]) -> tuple[int, str]:
@@ -59,6 +59,7 @@ def main() -> NoReturn:
     signal.signal(signal.SIGTERM, stop)
     sys.stdout.reconfigure(errors="replace")  # type: ignore[union-attr]
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # its idle threads would spin on the cores that train
+    os.environ.setdefault("PYTHONWARNINGS", "ignore")  # for child processes: joblib's complain of an abrupt exit
     worker = threading.Thread(target=lambda: outcome.append(_attempt(session, sys.argv[1:])))
     worker.start()
     while worker.is_alive():

@@ -51,6 +51,14 @@ def _with_folder(parser: argparse.ArgumentParser) -> argparse.ArgumentParser:
     return parser
 
 
+def _end_workers() -> None:
+    """joblib keeps its processes for minutes, and they would hold our output open."""
+    import multiprocessing
+
+    for child in multiprocessing.active_children():
+        child.terminate()
+
+
 def _finish(
     session: "Session", sweep: "Sweep", console: "Console", arguments: list[str], config: Any, again: bool
 ) -> None:
@@ -62,7 +70,7 @@ def _finish(
         session.advice = (
             f"What is done is in {sweep.folder}. Finish with: {command_for(['resume', str(sweep.folder), *kept])}"
         )
-        session.cleanups.append(lambda: call_off(sweep.folder))
+        session.cleanups += [lambda: call_off(sweep.folder), _end_workers]
         workflow.finish(sweep, console, config, again)
         session.advice = ""
 

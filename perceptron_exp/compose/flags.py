@@ -1,6 +1,8 @@
 """Hydra's own command line: --help, --cfg, --info, -cd and completion."""
 
 import argparse
+import io
+from contextlib import redirect_stdout
 from typing import NoReturn
 
 from hydra._internal.hydra import Hydra
@@ -9,7 +11,7 @@ from hydra.core.global_hydra import GlobalHydra
 
 from perceptron_exp import __version__
 from perceptron_exp.compose import sources
-from perceptron_exp.errors import Refusal
+from perceptron_exp.errors import Refusal, redact
 
 
 def _refuse(message: str) -> NoReturn:
@@ -33,7 +35,7 @@ def answer(flags: argparse.Namespace) -> bool:
     if not (flags.help or flags.hydra_help or flags.cfg or flags.info or flags.shell_completion):
         return False
     name = flags.config_name or "config"
-    with sources.composing():
+    with sources.composing(), redirect_stdout(io.StringIO()) as printed:
         hydra = Hydra("perceptron_exp", sources.loader_for(flags.config_dir or flags.config_path))
         GlobalHydra.instance().initialize(hydra)
         if flags.help:
@@ -46,6 +48,7 @@ def answer(flags: argparse.Namespace) -> bool:
             hydra.show_info(flags.info, name, [*flags.overrides, "hydra/hydra_logging=default"])
         else:
             hydra.shell_completion(name, flags.overrides)
+    print(redact(printed.getvalue()), end="")
     return True
 
 

@@ -47,6 +47,8 @@ class YamlSource(FileConfigSource):
         path = Path(self.path, name)
         stat = path.stat()
         content, package = self.served[name] = _read(path, (stat.st_mtime_ns, stat.st_size))
+        if package is None and name.startswith("experiment/"):
+            package = "_global_"  # a study can mean nothing else
         try:
             config = OmegaConf.create(content)
         except OmegaConfBaseException as error:

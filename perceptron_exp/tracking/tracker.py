@@ -133,7 +133,7 @@ def tracking(target: Target | None) -> Iterator[Tracker | None]:
 
 
 def follow_move(outputs: Path) -> None:
-    """Mend the default store's paths if its folder has moved. A verb that does not need the store goes on regardless."""
+    """Mend the default store's paths if its folder has moved. A verb that needs no store goes on regardless."""
     if (database := outputs.resolve() / "mlflow.db").exists():
         with (
             suppress(sqlite3.Error, OSError),

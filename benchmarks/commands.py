@@ -1,0 +1,95 @@
+"""Whole commands, from the start of Python to its exit."""
+
+import shutil
+import sys
+import tempfile
+from functools import cache
+from pathlib import Path
+
+import in_process
+from timing import STOCK, command, faster, heading, ours, within
+
+TEN_THOUSAND = "alpha=0.01,0.1 seed=range(5000) init=uniform"
+SHAPES = {
+    "five short axes": "alpha=logspace(0.01,1,10) theta=range(0,1,0.1) max_epochs=range(10,110,10) tie=0,1 seed=range(5)",
+    "one long axis": "alpha=range(0.0001,1.0001,0.0001)",
+    "a new dataset for each run": "dataset=clouds seed=range(10000)",
+    "a new size of dataset for each run": "dataset=clouds dataset.n=range(4,104) dataset.dim=range(1,101)",
+    "200 combinations of groups": "dataset=and,or,xor,nand,nor,xnor,not,boolean,clouds,teacher "
+    "init=zeros,uniform,rands,normal rule=glob(*) seed=range(50)",
+    "an interpolated key": "seed=range(1,10001) alpha=0.${seed}",
+    "shuffled order": "order=shuffled seed=range(10000)",
+    "every rule": "rule=glob(*) dataset=clouds dataset.noise=0.1 init=uniform init.seed=range(2000)",
+    "a layer": "dataset=points dataset.x=[[0,0],[0,1],[1,0],[1,1]] dataset.y=[a,b,c,d] init=normal seed=range(10000)",
+    "1 to 1,000 inputs": "dataset=teacher dataset.n=20 dataset.dim=1,10,100,1000 seed=range(2500)",
+    "very uneven lengths": "dataset=random_labels dataset.n=8 dataset.dim=3 max_epochs=20000 seed=range(10000)",
+}
+
+
+def empty_store():
+    shutil.rmtree("outputs", ignore_errors=True)
+    ours("")
+
+
+@cache
+def stock(runs, plots):
+    return command([*STOCK, "-m", "alpha=0.01,0.1", f"seed=range({runs // 2})", f"plots={plots}"], 3 if runs == 2 else 1).seconds
+
+
+def stock_for(runs):
+    """Extrapolated from 2 and 100 runs, plots off."""
+    return stock(2, False) + (stock(100, False) - stock(2, False)) / 98 * (runs - 2)
+
+
+def main_job():
+    heading("The main job, against the stock script")
+    shutil.rmtree("outputs", ignore_errors=True)
+    Path("stock.db").unlink(missing_ok=True)
+    first = ours("-m alpha=0.01,0.1", NUMBA_CACHE_DIR=tempfile.mkdtemp(dir="."))
+    within("the very first run, compiling included", first.seconds, command([*STOCK, "-m", "alpha=0.01,0.1"]).seconds, 2)
+    warm = ours("-m alpha=0.01,0.1", 3)
+    within("2 runs", warm.seconds, stock(2, True), 1)
+    within("2 runs, until the table is printed", warm.first_line, stock(2, True), 0.5)
+    drawn, plain = [], []
+    for _ in range(3):
+        for times, extra in ((drawn, ""), (plain, " plots.max=0 report.enabled=false")):
+            empty_store()
+            times.append(ours(TEN_THOUSAND + extra).seconds)
+    faster("10,000 runs, all logged (stock extrapolated)", min(drawn), stock_for(10_000), 200)
+    within("the same, against ourselves with no figures or report", min(drawn), min(plain), 1.33)
+    billion, hundred = (ours(f"dataset=xor max_epochs={epochs}", 3).seconds for epochs in (10**9, 100))
+    within("XOR for 10^9 epochs, against ourselves for 100", billion, hundred, 1.1)
+    Path("empty.py").write_text("import hydra\nhydra.main(None, version_base='1.3')(lambda config: None)()\n")
+    empty = command([sys.executable, "empty.py"], 5).seconds
+    for arguments, status in (("--help", 0), ("--cfg job", 0), ("alpha=-1", 1)):
+        within(f"`{arguments}`, against an empty Hydra app", ours(arguments, 5, status=status).seconds, empty, 2)
+
+
+def large():
+    heading("Large sweeps, against scikit-learn in a loop (extrapolated from 300 to 500 fits)")
+    empty_store()
+    million, ten = (ours(f"alpha=0.01,0.1 init=uniform seed=range({runs // 2})", 2) for runs in (10**6, 10**7))
+    faster("10 million gate runs, for each run", ten.seconds / 10**7, in_process.gate_fit(), 1000)
+    within("their peak memory, against 1 GB", ten.megabytes, 1000, 1, "{:,.0f} MB".format)
+    faster("100,000 clouds", ours("dataset=clouds seed=range(100000)", 2).seconds, 10**5 * in_process.loop_over_clouds(), 10)
+    faster("65,536 truth tables", ours("experiment=threshold_functions", 2).seconds, 2**16 * in_process.loop_over_tables(), 10)
+    heading("Ten times the size, against ourselves")
+    within("10 million runs against 1 million", ten.seconds, million.seconds, 12)
+    more = ours("alpha=0.01,0.1 init=uniform seed=range(15000000) mlflow.enabled=false")
+    within("peak memory, 30 million runs against 10", more.megabytes, ten.megabytes, 1.2, "{:,.0f} MB".format)
+    for name, template, size in (
+        ("settings", "alpha=range(1,{})", 300_001),
+        ("samples", "dataset=clouds dataset.noise=0.1 dataset.n={}", 200_000),
+        ("inputs", "dataset=clouds dataset.noise=0.1 dataset.n=1000 dataset.dim={}", 1000),
+    ):
+        small, big = (ours(template.format(count)).seconds for count in (size, 10 * size))
+        within(f"{name}: {10 * round(size, -1):,} against {round(size, -1):,}", big, small, 12)
+
+
+def shapes():
+    heading("10,000 runs of any shape, all logged, against the stock script (extrapolated)")
+    for name, overrides in SHAPES.items():
+        empty_store()
+        faster(name, ours(overrides).seconds, stock_for(10_000), 100)
+    ours("seed=range(90000) mlflow.max_runs=90000")
+    faster("into a store that holds 100,000 runs", ours(TEN_THOUSAND).seconds, stock_for(10_000), 100)

@@ -1,0 +1,24 @@
+import os
+
+import pytest
+from helpers import mlflow_server
+from hypothesis import HealthCheck, settings
+
+os.environ["MLFLOW_DISABLE_TELEMETRY"] = "true"
+os.environ["MPLBACKEND"] = "agg"
+for name in ("MLFLOW_TRACKING_URI", "HYDRA_FULL_ERROR"):
+    os.environ.pop(name, None)
+settings.register_profile("seeded", derandomize=True, database=None, deadline=None, suppress_health_check=list(HealthCheck))
+settings.load_profile("seeded")
+
+
+@pytest.fixture(autouse=True)
+def in_an_empty_folder(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+
+
+@pytest.fixture(scope="session")
+def server(tmp_path_factory):
+    """The address of a real `mlflow server`."""
+    with mlflow_server(tmp_path_factory.mktemp("server")) as address:
+        yield address

@@ -1,0 +1,122 @@
+import os
+import shlex
+import signal
+import socket
+import subprocess
+import sys
+import time
+import urllib.request
+from contextlib import contextmanager, suppress
+from pathlib import Path
+
+import perceptron_exp
+
+ROOT = Path(__file__).parent.parent
+PROGRAM = [sys.executable, "-m", "perceptron_exp"]
+NO_FIGURES = ("plots.max=0", "report.enabled=false")
+BARE = ("mlflow.enabled=false", *NO_FIGURES)
+GATE_X = [[0, 0], [0, 1], [1, 0], [1, 1]]
+
+
+def bare(*overrides, **settings):
+    """A sweep in this process, with no MLflow and no figures."""
+    return perceptron_exp.sweep(*BARE, *overrides, **settings)
+
+
+def one_run(*overrides, **settings):
+    [row] = bare(*overrides, **settings).runs.to_dict("records")
+    return row | {name: list(row[name]) for name in ("weights", "thresholds")}
+
+
+def cli(*arguments, status=0, env=None, **options):
+    command = [*PROGRAM, *map(str, arguments)]
+    done = subprocess.run(command, capture_output=True, text=True, env=os.environ | (env or {}), timeout=120, **options)
+    assert done.returncode == status, done.stdout + done.stderr
+    assert "Traceback" not in done.stderr
+    return done
+
+
+def start(*arguments, **options):
+    pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE, "text": True}
+    return subprocess.Popen([*PROGRAM, *map(str, arguments)], **pipes, **options)
+
+
+def arguments_of(command):
+    """The overrides of a command that the product printed."""
+    words = shlex.split(command)
+    assert words[:3] == ["python", "-m", "perceptron_exp"]
+    return [word for word in words[3:] if word != "-m"]
+
+
+def write(path, content):
+    path = Path(path)
+    path.parent.mkdir(parents=True, exist_ok=True)
+    path.write_bytes(content.encode() if isinstance(content, str) else content)
+    return path
+
+
+def wait_for(condition, seconds=120):
+    deadline = time.monotonic() + seconds
+    while not (found := condition()):
+        assert time.monotonic() < deadline, "waited in vain"
+        time.sleep(0.01)
+    return found
+
+
+def free_port():
+    with socket.socket() as probe:
+        probe.bind(("127.0.0.1", 0))
+        return probe.getsockname()[1]
+
+
+def answers(address):
+    with suppress(OSError), urllib.request.urlopen(address, timeout=2) as reply:
+        return reply.status == 200
+    return False
+
+
+@contextmanager
+def mlflow_server(folder):
+    port = free_port()
+    command = [sys.executable, "-m", "mlflow", "server", "--host", "127.0.0.1", "--port", str(port), "--workers", "1"]
+    quiet = {"MLFLOW_DISABLE_TELEMETRY": "true", "MLFLOW_SERVER_ENABLE_JOB_EXECUTION": "false", "MLFLOW_MODEL_CATALOG_URI": ""}
+    process = subprocess.Popen(
+        [*command, "--backend-store-uri", "sqlite:///server.db"],
+        cwd=folder,
+        env=os.environ | quiet,
+        stdout=subprocess.DEVNULL,
+        stderr=subprocess.DEVNULL,
+        start_new_session=True,
+    )
+    try:
+        wait_for(lambda: answers(f"http://127.0.0.1:{port}/health"))
+        yield f"http://127.0.0.1:{port}"
+    finally:
+        os.killpg(process.pid, signal.SIGKILL)
+        process.wait()
+
+
+def client_for(uri="outputs/mlflow.db"):
+    from mlflow import MlflowClient
+
+    return MlflowClient(uri if "://" in str(uri) else f"sqlite:///{Path(uri).resolve()}")
+
+
+def logged(client, experiment="perceptron"):
+    """(parents, children in run order), read through MLflow's public API."""
+    runs, token = [], None
+    while token or not runs:
+        page = client.search_runs([client.get_experiment_by_name(experiment).experiment_id], page_token=token)
+        assert page
+        runs, token = runs + page, page.token
+    children = sorted((run for run in runs if "run" in run.data.tags), key=lambda run: int(run.data.tags["run"]))
+    return [run for run in runs if "run" not in run.data.tags], children
+
+
+def contents(runs):
+    """All that should be the same however the runs got there."""
+    own = ("mlflow.parentRunId", "sweep_id")
+    return [
+        (run.info.run_name, run.info.status, run.data.params, run.data.metrics, {k: v for k, v in run.data.tags.items() if k not in own})
+        for run in runs
+    ]

@@ -1,0 +1,76 @@
+import numpy as np
+import pytest
+from helpers import GATE_X, bare, one_run
+
+from perceptron_exp.datasets.build import build, table_key
+from perceptron_exp.datasets.dataset import from_arrays
+from perceptron_exp.settings import DatasetSettings
+
+
+@pytest.mark.parametrize(("gate", "function"), {"and": 8, "or": 14, "xor": 6, "nand": 7, "nor": 1, "xnor": 9}.items())
+def test_gates_are_truth_tables_in_counting_order(gate, function):
+    named, numbered = (build(DatasetSettings(kind, inputs=2, function=function), {}) for kind in (gate, "boolean"))
+    assert named.x[0].tolist() == GATE_X
+    assert np.array_equal(named.targets, numbered.targets)
+
+
+def test_not_bipolar_coding_and_tables_past_64_bits():
+    gate = build(DatasetSettings("not", coding="bipolar"), {})
+    assert (gate.x.ravel().tolist(), gate.targets.ravel().tolist()) == ([-1, 1], [True, False])
+    wide = one_run(dataset="boolean", dataset_inputs=7, dataset_function=2**127)
+    assert wide["weights"] == one_run(dataset_inputs=7)["weights"] and wide["dataset.function"] == str(2**127)
+
+
+@pytest.mark.parametrize("dataset", ["clouds", "teacher", "random_labels"])
+def test_a_run_depends_on_its_seed_and_not_on_its_place_in_the_grid(dataset):
+    common = {"dataset": dataset, "init": "normal", "order": "shuffled", "dataset_test_fraction": 0.3, "dataset_standardize": True}
+    many, alone = bare(seed=range(50), **common).runs, one_run(seed=33, **common)
+    assert many["weights"][33].tolist() == alone["weights"] != many["weights"][34].tolist()
+
+
+def test_default_clouds_nearly_always_separate():
+    assert (bare(dataset="clouds", seed=range(500)).runs["outcome"] == "converged").mean() > 0.99
+
+
+def test_noise_flips_that_share_of_labels_and_moves_no_point():
+    clean, noisy = (build(DatasetSettings("clouds", n=200, dim=3, distance=4, spread=1, noise=noise), {}) for noise in (0, 0.1))
+    assert np.array_equal(clean.x, noisy.x) and (clean.targets != noisy.targets).sum() == 20
+
+
+def test_the_teacher_keeps_its_margin():
+    runs = bare(dataset="teacher", dataset_margin=0.4, dataset_dim=5, theta=0, learn_theta=False, seed=range(20)).runs
+    assert runs["margin"].between(0.4, 0.5).all()
+
+
+def with_options(x, y, **options):
+    settings = DatasetSettings("points", **options)
+    return build(settings, {table_key(settings): from_arrays(x, y)})
+
+
+def test_scaling_is_fitted_on_the_training_rows_alone():
+    x = np.column_stack([np.arange(20.0) ** 3, np.full(20, 0.1)])
+    dataset = with_options(x, np.arange(20) % 2, standardize=True, test_fraction=0.25)
+    rows = dataset.rows[0] - 1
+    seen = x[rows[:15], 0]
+    assert sorted(rows) == list(range(20)) and dataset.targets[0, 0].tolist() == (rows % 2 == 1).tolist()
+    assert dataset.x[0, :, 0] == pytest.approx((x[rows, 0] - seen.mean()) / seen.std())
+    assert not dataset.x[0, :, 1].any()
+
+
+def test_products_of_decimals_are_exact():
+    assert with_options([[0.1, 0.7, 3]], [1], products=True).x.ravel().tolist() == [0.1, 0.7, 3, 0.07, 0.3, 2.1]
+
+
+def test_test_accuracy_is_measured_on_the_held_out_rows():
+    run = one_run(dataset="clouds", dataset_noise=0.2, dataset_test_fraction=0.4)
+    dataset = build(DatasetSettings("clouds", n=100, dim=2, distance=4, spread=0.5, noise=0.2, test_fraction=0.4), {})
+    right = (dataset.x[0] @ run["weights"] >= run["thresholds"][0]) == dataset.targets[0, 0]
+    assert (run["accuracy"], run["test_accuracy"]) == (right[:60].mean(), right[60:].mean())
+
+
+@pytest.mark.parametrize(
+    ("labels", "ones"),
+    [([2, 1], [1, 0]), ([-1, 1], [0, 1]), (["10", "9"], [1, 0]), (["Yes", "no", " YES"], [1, 0, 1]), (["1", "1.0", "0"], [1, 1, 0])],
+)
+def test_class_one_is_the_later_label(labels, ones):
+    assert from_arrays(np.zeros(len(labels)), labels).targets.ravel().tolist() == ones

@@ -1,0 +1,153 @@
+"""The kernel against the oracle, bit for bit."""
+
+import numpy as np
+import pytest
+from helpers import GATE_X, bare, one_run
+from hypothesis import given, settings
+from hypothesis import strategies as st
+from oracle import exactly, train_layer
+
+from perceptron_exp import streams
+from perceptron_exp.datasets.dataset import Dataset
+from perceptron_exp.learn.classify import Model
+from perceptron_exp.learn.replay import Replay
+from perceptron_exp.learn.train import Problem, train
+from perceptron_exp.settings import OUTCOMES, Rule, Settings
+
+
+@st.composite
+def problems(draw, runs):
+    rng = np.random.default_rng(draw(st.integers(0, 2**32)))
+    n, inputs, neurons = draw(st.integers(1, 7)), draw(st.sampled_from([1, 2, 2, 3, 5, 13])), draw(st.sampled_from([1, 1, 2, 3]))
+    numbers = draw(st.sampled_from(["whole", "decimal", "decimal", "float"]))
+
+    def values(*shape):
+        if numbers == "float":
+            return rng.normal(size=shape)
+        return rng.integers(-3, 4, shape) / (1 if numbers == "whole" else rng.choice([1, 10, 10, 100], shape))
+
+    one_hot = neurons == 3
+    targets = rng.integers(0, 3, n) == np.arange(3)[:, None] if one_hot else rng.random((neurons, n)) < 0.5
+    dataset = Dataset(values(1, n, inputs), targets[None], classes=tuple("abc" if one_hot else "ab"))
+    margin = rng.choice([0, 0.1, 0.25], runs) if draw(st.booleans()) else None
+    rule = Rule(draw(st.sampled_from([False, False, False, True])), margin, draw(st.sampled_from(["last", "last", "best", "mean"])))
+    chosen = Settings(
+        alpha=rng.choice([0.01, 0.1, 0.3, 1], runs),
+        theta=None,
+        learn_theta=draw(st.booleans()),
+        max_epochs=rng.integers(1, 30, runs),
+        seed=rng.integers(0, 2**62, runs),
+        order=draw(st.sampled_from(["given", "given", "shuffled"])),
+        activation=draw(st.sampled_from(["step", "sign"])),
+        tie=draw(st.integers(0, 1)),
+        arithmetic=draw(st.sampled_from(["auto", "auto", "float64"])),
+        rule=rule,
+    )
+    exact = numbers != "float" and chosen.arithmetic == "auto" and not rule.normalize
+    return dataset, chosen, values(runs, neurons, inputs + 1), exact
+
+
+def expected(dataset, chosen, starts, exact, run):
+    number = exactly if exact else lambda value: value
+    return train_layer(
+        number(dataset.x[0].tolist()),
+        dataset.targets[0].tolist(),
+        number(starts[run].tolist()),
+        number(float(chosen.alpha[run])),
+        chosen.max_epochs[run],
+        one_hot=dataset.one_hot,
+        learn_theta=chosen.learn_theta,
+        tie=chosen.tie,
+        sign=chosen.activation == "sign",
+        seed=int(chosen.seed[run]) if chosen.order == "shuffled" else None,
+        margin=None if chosen.rule.margin is None else number(float(chosen.rule.margin[run])),
+        normalize=chosen.rule.normalize,
+        keep=chosen.rule.keep,
+    )
+
+
+def check_against_the_oracle(dataset, chosen, starts, exact, runs):
+    fits = train(Problem(dataset), chosen, starts)
+    assert (fits.exact == exact).all()
+    for run in runs:
+        got = {name: getattr(fits, name)[run] for name in ("epochs", "updates", "errors")}
+        got |= {name: [value.hex() for value in getattr(fits, name)[run].ravel().tolist()] for name in ("weights", "thresholds")}
+        assert got | {"outcome": OUTCOMES[fits.outcome[run]]} == expected(dataset, chosen, starts, exact, run)[0]
+        model = Model(fits.weights[run], fits.thresholds[run], exact, chosen.tie)
+        assert model.wrong(dataset.x[0], dataset.targets[0], dataset.one_hot).sum() == fits.errors[run]
+
+
+@settings(max_examples=400)
+@given(problems(runs=2))
+def test_single_runs_equal_the_oracle(problem):
+    check_against_the_oracle(*problem, runs=range(2))
+
+
+@settings(max_examples=120)
+@given(problems(runs=150))
+def test_runs_in_lanes_equal_the_oracle(problem):
+    check_against_the_oracle(*problem, runs=range(0, 150, 13))
+
+
+@settings(max_examples=150)
+@given(problems(runs=1), st.integers(1, 12))
+def test_a_trace_equals_the_oracles_steps(problem, first):
+    dataset, chosen, starts, exact = problem
+    result, units = expected(*problem, run=0)
+    first = min(first, result["epochs"])
+    blocks = list(Replay(Problem(dataset), chosen, starts, exact, result["epochs"]).steps(first))
+    trace = {name: np.concatenate([block[name] for block in blocks]) for name in blocks[0]}
+    names = ["epoch", "sample", "net", "error", *(f"w{j + 1}" for j in range(dataset.inputs)), "theta"]
+    for neuron, unit in enumerate(units):
+        own = trace.get("neuron", np.ones(len(trace["epoch"]))) == neuron + 1
+        steps = [[float(value) for value in (*step[:4], *step[4], step[5])] for step in unit.steps if step[0] >= first]
+        assert np.column_stack([trace[name][own] for name in names]).tolist() == steps
+
+
+@pytest.mark.parametrize("rule", ["classic", "margin", "normalized", "pocket", "averaged"])
+def test_lanes_threads_and_chunks_are_invisible(rule):
+    grid = {"dataset": ["xor", "clouds"], "rule": rule, "order": ["given", "shuffled"], "init": ["zeros", "uniform"]}
+    grid |= {"dataset_seed": [0, 1], "max_epochs": 40, "seed": range(70)}
+    tables = [
+        bare(f"hydra.sweeper.chunk_size={size}", threads=threads, **grid).runs for threads, size in ((1, 5000), (3, 333), (2, 7))
+    ]
+    assert tables[0].equals(tables[1]) and tables[0].equals(tables[2])
+
+
+def test_a_billion_epochs_of_xor_are_skipped_exactly():
+    short, long = (one_run(dataset="xor", max_epochs=epochs) for epochs in (1000, 10**9))
+    assert (long["outcome"], long["epochs"], long["weights"]) == ("cycled", 10**9, short["weights"])
+    assert long["updates"] == short["updates"] + 4 * (10**9 - 1000)
+
+
+def test_a_run_that_outgrows_whole_numbers_is_the_float_loop_and_its_neighbours_stay_exact():
+    x, y = [[1000.001, 0.3], [-2000.007, 0.1], [5.5, 0.2]], [0, 0, 1]
+    runs = bare(dataset="points", dataset_x=x, dataset_y=y, alpha=[0.1, 12345.6789], theta=0, seed=range(40)).runs
+    assert runs["exact"].tolist() == [True] * 40 + [False] * 40
+    for run, number, alpha in ((39, exactly, 0.1), (79, lambda value: value, 12345.6789)):
+        wanted, _ = train_layer(number(x), [y], number([[0.0, 0.0, 0.0]]), number(alpha), 100)
+        assert [value.hex() for value in runs["weights"][run].tolist()] == wanted["weights"]
+
+
+def test_wide_sums_that_nearly_cancel_are_decided_left_to_right():
+    x = np.zeros((1, 2, 32))
+    x[0, :, 0], x[0, :, 1:31], x[0, :, 31] = 1e16, 1.0, -1e16  # left to right every 1 is lost, and the net is 0
+    start = np.append(np.ones(32), 0.0)[None, None]
+    fits = train(Problem(Dataset(x, np.zeros((1, 1, 2), bool))), Settings(1.0, None, True, 1, tie=0, arithmetic="float64"), start)
+    assert (fits.updates[0], fits.errors[0]) == (0, 0)
+
+
+def test_exact_models_decide_ties_as_by_hand():
+    assert Model(np.array([[0.7, 0.1]]), np.array([0.8]), True).outputs(np.array(GATE_X, float)).ravel().tolist() == [0, 0, 0, 1]
+    assert not Model(np.array([[0.7, 0.1]]), np.array([0.8]), False).outputs(np.ones((1, 2))).any()
+    nearly = Model(np.array([[1.0, -1.0]]), np.array([1e-9]), True)
+    assert nearly.nets(np.array([[4e6, 4e6], [4000000.000000001, 4e6]])).ravel().tolist() == [-1e-9, 0]
+
+
+def test_random_streams_are_pinned_and_well_shaped():
+    assert streams.bits(np.zeros(1, np.uint64), np.ones(1, np.uint64)) == 0xE220A8397B1DCDAF  # SplitMix64's first output
+    keys = streams.keys(np.arange(5000), streams.Stream.START)
+    draws = streams.normal(keys, 40)
+    assert np.array_equal(draws[7:8, :9], streams.normal(keys[7:8], 9))
+    assert np.quantile(draws, [0.0228, 0.5, 0.8413]) == pytest.approx([-2, 0, 1], abs=0.02)
+    assert abs(np.corrcoef(draws[:-1].ravel(), draws[1:].ravel())[0, 1]) < 0.01

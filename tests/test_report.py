@@ -1,0 +1,143 @@
+import json
+import shutil
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+import pyarrow.parquet as pq
+import pytest
+from helpers import ROOT, bare, cli, write
+from PIL import Image
+
+from perceptron_exp import load, presets, sweep
+from perceptron_exp.errors import Refusal
+from perceptron_exp.report import geometry, tables
+
+SMALLER = {
+    "tutorial": ([], "epochs"),
+    "negnevitsky": ([], "run-0"),
+    "gates": ([], "gates"),
+    "learning_rate": (["seed=range(5)"], "heatmap"),
+    "initialization": (["init.seed=range(5)"], "convergence"),
+    "novikoff": (["seed=range(2)"], "novikoff"),
+    "capacity": (["seed=range(3)", "max_epochs=100"], "capacity"),
+    "threshold_functions": (["dataset.inputs=3", "dataset.function=range(256)"], "truth-tables"),
+    "noise": (["seed=range(2)"], "accuracy"),
+}
+
+
+def drawn(*overrides, **settings):
+    return sweep("mlflow.enabled=false", *overrides, **settings).folder
+
+
+@pytest.mark.parametrize("study", presets.packaged_options("experiment"))
+def test_every_study_runs_and_draws_its_figure(study):
+    overrides, figure = SMALLER[study]
+    folder = drawn(f"experiment={study}", "plots.max=1", "report.diagnose=30", *overrides)
+    assert np.asarray(Image.open(folder / "figures" / f"{figure}.png").convert("L")).std() > 5
+
+
+@pytest.mark.filterwarnings("error")
+@pytest.mark.parametrize(
+    "overrides",
+    [
+        "dataset=not,xor,nand learn_theta=false alpha=1",
+        "dataset=clouds dataset.dim=1,3,9 dataset.n=1,1500",
+        "dataset=points dataset.x=[[1],[2],[4]],[[1,0],[2,5],[4,1]],[[1,0,0],[2,5,0],[4,1,1]],[[1,0,0,0],[2,5,0,0],[4,1,1,0]] dataset.y=[a,b,c],[[0,1],[1,1],[1,0]]",
+        "init=given init.weights=[0,1],[1,0],[1e-9,0],[1e40,1] max_epochs=1 theta=0.5,1e30,null",
+        "alpha=0.1,1 theta=0,1 max_epochs=2,50 dataset.inputs=2,3 tie=0,1 rule=classic,margin rule.margin=0.1,0.2",
+        "alpha=logspace(0.001,1,40) theta=range(-1,1,0.1) learn_theta=false",
+        "dataset=and,clouds dataset.test_fraction=0,0.5 seed=0,1",
+    ],
+)
+def test_every_shape_of_sweep_is_drawn(overrides):
+    folder = drawn(*overrides.split(), "plots.max=8")
+    assert len(list(folder.glob("figures/run-*.png"))) == min(8, len(load().runs))
+    assert 0 < (folder / "report.html").stat().st_size < 2_000_000
+
+
+def test_the_largest_page_stays_under_two_megabytes():
+    folder = drawn("dataset=clouds", "dataset.n=1000", "dataset.noise=0.3,0", "alpha=logspace(0.001,1,30)", "theta=range(10)", "plots.max=3")
+    assert (folder / "report.html").stat().st_size < 2_000_000
+
+
+def test_the_drawn_runs_are_typical_slowest_and_a_failure():
+    folder = drawn("alpha=0.001,0.01,0.02,0.03,0.1,0.3", "plots.max=3")
+    assert load().runs["epochs"].tolist() == [100, 18, 10, 7, 3, 6]
+    assert sorted(path.stem for path in folder.glob("figures/run-*")) == ["run-0", "run-1", "run-3"]
+
+
+def test_half_planes_are_clipped_exactly():
+    box = geometry.corners(np.zeros(2), np.ones(2))
+    assert sorted(geometry.clip(box, np.array([1.0, 1]), 1.5).tolist()) == [[0.5, 1], [1, 0.5], [1, 1]]
+    assert geometry.segment(box, np.array([2.0, 0]), 1).tolist() == [[0.5, 0], [0.5, 1]]
+    assert not len(geometry.segment(box, np.array([1.0, 0]), 9))
+
+
+def test_paper_files_have_the_same_bytes_for_the_same_sweep():
+    folders = [drawn("alpha=0.01,0.1", "seed=range(3)", "init=uniform", "plots.max=1") for _ in range(2)]
+    page = (folders[0] / "report.html").read_bytes()
+    for folder in folders:
+        cli("report", folder, "--gif", 3)
+    first, second = ({f.name: f.read_bytes() for f in [*d.glob("figures/*"), *d.glob("summary.*"), d / "report.html"]} for d in folders)
+    assert first == second and first["report.html"] == page
+    assert {"convergence.svg", "convergence.pdf", "summary.md", "summary.tex"} <= set(first)
+    assert b"Type3" not in first["convergence.pdf"] and Image.open(folders[0] / "figures/run-3.gif").n_frames > 2
+
+
+def test_users_text_stays_text():
+    write("t.csv", "$a_{$,<script>b,y\n0,0,=1+1\n1,1,_50% $x^$\n")
+    folder = drawn(dataset="csv", dataset_path="t.csv", dataset_positive=["=1+1", "_50% $x^$"])
+    cli("report")
+    assert "<script>b" not in (folder / "report.html").read_text()
+    assert r"\_50\% \$x\textasciicircum{}\$" in (folder / "summary.tex").read_text()
+    assert r"\_50% \$x^\$" in (folder / "summary.md").read_text()
+    for name in ("runs.csv", "summary.csv"):
+        assert pd.read_csv(folder / name)["dataset.positive"][0] == "'=1+1"
+    figure = (folder / "figures/run-0.svg").read_text()
+    assert "x1: $a_{$" in figure and "<!-- _50% $x^$ -->" in figure
+    assert "\x1b" not in "".join(tables.render([[tables.Cells("a", ["\x1b[2J"])]], "text"))
+
+
+def test_verify_names_a_changed_weight_and_changed_data():
+    write("t.csv", "a,b,y\n0.5,0,0\n1,1,1\n")
+    shutil.copytree(bare(dataset="csv", dataset_path="t.csv", alpha=[0.1, 0.2, 0.3]).folder, "copy")
+    assert "3 runs" in cli("verify", "copy").stdout
+
+    [part] = Path("copy/runs").iterdir()
+    table = pq.read_table(part)
+    weights = table["weights"].to_pylist()
+    weights[1][0] = np.nextafter(weights[1][0], 9)
+    pq.write_table(table.set_column(table.column_names.index("weights"), "weights", pa.array(weights)), part)
+    printed = cli("verify", "copy", status=1).stdout
+    assert "1 of 3 runs" in printed and "run 1: weights" in printed and "Data: unchanged" in printed
+
+    table = load().folder / "runs.csv"
+    saved = table.read_text()
+    pd.read_csv(table).assign(w2=lambda runs: runs["w2"] + (runs["run"] == 2)).to_csv(table, index=False)
+    assert "run 2: w2 in runs.csv" in cli("verify", status=1).stdout
+    table.write_text(saved)
+
+    [data] = (load().folder / "data").iterdir()
+    arrays = dict(np.load(data))
+    np.savez(data, **arrays | {"x": arrays["x"] + 1})
+    assert f"Data: changed in data/{data.name}" in cli("verify", status=1).stdout
+
+
+@pytest.mark.parametrize("stored", sorted((ROOT / "tests" / "stored").iterdir()), ids=lambda path: path.name)
+def test_folders_of_every_release_load_report_and_verify(stored):
+    shutil.copytree(stored, "old")
+    results = load("old")
+    assert results.runs["epochs"].tolist() == pd.read_csv(stored / "runs.csv")["epochs"].tolist()
+    assert results.summary["converged"].tolist() == pd.read_csv(stored / "summary.csv")["converged"].tolist()
+    cli("verify", "old")
+    cli("report", "old")
+    assert "runs converged" in Path("old/report.html").read_text()
+
+
+def test_a_newer_format_is_refused():
+    manifest = bare().folder / "manifest.json"
+    manifest.write_text(json.dumps({"format": 2}))
+    with pytest.raises(Refusal, match=r"format 2.*Upgrade"):
+        load()

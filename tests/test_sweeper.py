@@ -1,0 +1,210 @@
+"""Our sweeper against Hydra's basic one, and the faults that it must not share."""
+
+import itertools
+from pathlib import Path
+
+import pytest
+from helpers import bare, cli, one_run, write
+from hydra._internal.core_plugins.basic_sweeper import BasicSweeper
+from hydra.core.override_parser.overrides_parser import OverridesParser
+from hydra.types import RunMode
+from omegaconf import OmegaConf
+
+from perceptron_exp import presets
+from perceptron_exp.compose import sources
+from perceptron_exp.compose.request import compose
+from perceptron_exp.errors import Refusal
+from perceptron_exp.settings import GROUPS, SETTINGS, as_override, checked
+
+
+def planned(*arguments):
+    plan = compose(list(arguments), lambda request: request.plan)
+    return [plan.values(run) for run in range(plan.size)]
+
+
+def column(name, *arguments):
+    return [values.get(name) for values in planned(*arguments)]
+
+
+def by_hydra(*arguments):
+    with sources.composing():
+        loader = sources.loader_for()
+        [jobs] = BasicSweeper.split_arguments(OverridesParser.create(loader).parse_overrides(list(arguments)), None)
+        for job in jobs:
+            config = loader.load_configuration("config", job, RunMode.RUN)
+            own = OmegaConf.to_container(OmegaConf.masked_copy(config, [key for key in config if key != "hydra"]), resolve=True)
+            values = presets.flatten(own) | {group: config.hydra.runtime.choices[group] for group in GROUPS}
+            yield {name: checked(name, value) for name, value in values.items() if name in SETTINGS}
+
+
+@pytest.mark.parametrize(
+    "arguments",
+    [
+        "",
+        "alpha=0.01,0.1 dataset=and,xor seed=range(2)",
+        "seed=range(7,0,-3) init=uniform,normal dataset=clouds,teacher dataset.n=10",
+        "dataset=glob(x*,exclude=xnor) rule=glob(*)",
+        "alpha=choice(1,2) theta=null,0.5,[1] max_epochs=int(3.7) tie=sort(1,0)",
+        "alpha=tag(a,float(range(1,3))) learn_theta=bool(0,1) order='given','shuffled'",
+        "seed=1,2 ++seed=5",
+        "seed=1,2 alpha=1,2 seed=3,4",
+        "alpha=1,2 theta=${alpha} init=uniform init.high=${theta}",
+        "seed=1,2 alpha=0.${seed}5 max_epochs=${seed}0 tie=0,1",
+        "alpha=1,2 theta=${oc.select:alpha,7},3",
+        "init=given alpha=1,2 init.weights=[${alpha},0],[0,1]",
+        "init=uniform seed=4,5 init.low=-2,-1 init.high=${.seed}",
+        "rule=pocket,classic +rule.margin=0.1,0.2",
+        "rule=margin ~rule.margin",
+        "experiment=negnevitsky init=given dataset=and,or",
+        "dataset=points dataset.x=[[0],[1]],[[2],[3]] dataset.y=[a,b]",
+    ],
+)
+def test_the_jobs_are_those_of_the_basic_sweeper(arguments):
+    assert planned(*arguments.split()) == list(by_hydra(*arguments.split()))
+
+
+def test_options_that_reach_outside_their_group_are_composed_for_real():
+    write("conf/dataset/hard.yaml", "# @package _global_\ndefaults:\n  - /dataset/xor@dataset\nalpha: 0.3\n")
+    write("conf/init/warm.yaml", "# @package _global_\ninit: {kind: zeros}\nalpha: 0.7\n")
+    arguments = ("dataset=and,hard", "init=zeros,warm")
+    assert planned(*arguments) == list(by_hydra(*arguments))
+    assert column("alpha", *arguments) == [0.01, 0.7, 0.3, 0.7]
+
+
+def test_dict_values_merge():
+    got = planned("dataset=clouds", "dataset={n:4},{dim:3}")
+    assert [(values["dataset.n"], values["dataset.dim"]) for values in got] == [(4, 2), (100, 3)]
+
+
+@pytest.mark.parametrize("order", list(itertools.permutations(["rule=margin,classic", "rule.margin=1,2,3", "seed=0,1"])))
+def test_an_option_without_the_key_runs_once_and_keeps_hydras_order(order):
+    jobs = [dict(job) for job in itertools.product(*([(o.split("=")[0], v) for v in o.split("=")[1].split(",")] for o in order))]
+    wanted = [(j["rule"], int(j["seed"]), float(j["rule.margin"]) if j["rule"] == "margin" else None) for j in jobs if j["rule"] == "margin" or j["rule.margin"] == "1"]
+    assert [(values["rule"], values["seed"], values.get("rule.margin")) for values in planned(*order)] == wanted
+
+
+@pytest.mark.parametrize(
+    ("text", "values"),
+    [
+        ("range(0.1,0.4,0.1)", [0.1, 0.2, 0.3]),
+        ("range(0.3,0.05,-0.1)", [0.3, 0.2, 0.1]),
+        ("sort(range(10,0,-4))", [2, 6, 10]),
+        ("sort(range(0.1,0.75,0.3),reverse=true)", [0.7, 0.4, 0.1]),
+        ("logspace(0.001,1,4)", [0.001, 0.01, 0.1, 1]),
+        ("logspace(1,10,3)", [1, 3.16228, 10]),
+    ],
+)
+def test_ranges_are_decimal(text, values):
+    assert column("alpha", f"alpha={text}") == values
+
+
+def test_shuffle_is_repeatable_and_job_numbers_resolve():
+    order = column("seed", "seed=shuffle(range(9))")
+    assert sorted(order) == list(range(9)) != order == column("seed", "seed=shuffle(range(9))")
+    assert column("dataset.seed", "alpha=1,2", "tie=0,1", "seed=${hydra:job.num}") == [0, 1, 2, 3]
+    assert column("max_epochs", "max_epochs=logspace(1,100,5)") == [1, 3, 10, 32, 100]
+
+
+def test_a_huge_grid_is_never_listed():
+    plan = compose(["alpha=1,2", "seed=range(10000000)", "mlflow.enabled=false"], lambda request: request.plan)
+    assert (plan.size, plan.values(plan.size - 1)["seed"]) == (20_000_000, 9_999_999)
+
+
+def test_the_command_line_wins_over_a_studys_axes():
+    assert column("dataset.function", "experiment=gates", "learn_theta=true", "dataset.function=6,8") == [6, 8]
+
+
+@pytest.mark.parametrize(
+    ("arguments", "message"),
+    [
+        ("alpha=abc", "alpha must be a number above 0"),
+        ("alpha=0.1,-1", "alpha=-1 is not allowed"),
+        ("alpha=nan", "alpha must be"),
+        ("alpha=true", "alpha must be"),
+        ("alpha=range(0,1,0.1)", "alpha=0.0 is not allowed"),
+        ("theta=1e51", "theta must be"),
+        ("+alhpa=1", "alhpa is not a setting. Did you mean alpha"),
+        ("alhpa=1", "Did you mean alpha"),
+        ("+alpha=1", "Drop the"),
+        ("~alpha", "alpha has no value"),
+        ("init=unifrom", "init=unifrom is not known. Did you mean uniform"),
+        ("init=zeros,unifrom", "Did you mean uniform"),
+        ("seed=range(5,0)", "empty sweep"),
+        ("seed=range(0,2,0.5)", "seed must be a whole number"),
+        ("seed=-1", "seed=-1 is not allowed"),
+        ("dataset=glob(zz*)", "matches nothing"),
+        ("alpha=interval(0,1)", "logspace"),
+        ("alpha=logspace(0,1,3)", "two numbers above 0"),
+        ("alpha=0.1, 0.2", "cannot be read|no space"),
+        ("init=given init.weights=[1,2,3]", "init.weights must be a list of 2 numbers"),
+        ("init=given init.weights=[1,2] dataset.inputs=2,3", "init.weights must be a list of 3 numbers"),
+        ("init=given", "init.weights needs a value"),
+        ("init=uniform init.low=0,1", "init.low=1.0 is above init.high"),
+        ("theta=[1,2]", "theta must be one number, or a list of 1"),
+        ("dataset=and,or dataset.n=5", "dataset.n does not apply to dataset=and, dataset=or"),
+        ("+dataset.n=5", "dataset.n does not apply"),
+        ("rule.margin=1", "rule.margin does not apply to rule=classic"),
+        ("dataset=boolean dataset.function=range(17)", "dataset.function=16 does not fit"),
+        ("dataset=points dataset.x=[[0],[1,2]] dataset.y=[0,1]", "dataset.x must hold"),
+        ("dataset=points dataset.x=[[0],[1]] dataset.y=[0]", "dataset.y must have"),
+        ("dataset.test_fraction=0.01", "holds out 0 of 4"),
+        ("threads=1,2", "threads cannot be swept"),
+        ("experiment=gates,noise", "experiment cannot be swept"),
+        ("theta=${nothing}", "theta cannot be resolved"),
+        ("alpha=${theta} theta=${alpha}", "cannot be resolved"),
+        ("seed=1${hydra:job.num}", "only a plain"),
+        ("hydra/sweeper=basic", "must stay perceptron"),
+        ("seed=range(1000000000000)", "past the limit"),
+        ("seed=range(100000) max_epochs=range(1,100000)", "past the limit"),
+        ("dataset=clouds dataset.n=10000000000", "dataset.n must be"),
+        ("dataset=clouds dataset.n=10000000 dataset.dim=1000", "The limits are"),
+        ("dataset=clouds dataset.dim=100000 seed=range(1000000000)", "the disk has"),
+        ("trace=true seed=range(20000)", "trace=true takes up to"),
+    ],
+)
+def test_bad_settings_are_refused_before_anything_is_written(arguments, message):
+    with pytest.raises(Refusal, match=message) as refusal:
+        bare(*arguments.split())
+    assert len(str(refusal.value)) < 300
+    assert not list(Path().iterdir())
+
+
+STUDY = "# @package _global_\nalpha: 0.1\ntheta: -.5\nmax_epochs: 010\nlearn_theta: no\n"
+
+
+@pytest.mark.parametrize(
+    "content",
+    [STUDY, "\ufeff" + STUDY, "# Mine\n" + STUDY.replace("\n", "\r\n"), STUDY.encode("utf-16"), f"{STUDY}# café\n".encode("cp1252")],
+)
+def test_yaml_works_as_people_save_it(content):
+    write("conf/experiment/mine.yaml", content)
+    [values] = planned("experiment=mine")
+    assert [values[name] for name in ("alpha", "theta", "max_epochs", "learn_theta")] == [0.1, -0.5, 10, False]
+
+
+@pytest.mark.parametrize(
+    ("content", "message"),
+    [("a: 1\ndataset:\n\tn: 5\n", "mine.yaml, line 3.*tabs"), ("alpha: 1\nalpha: 2\n", "mine.yaml, line 2.*duplicate"), ("alpha:1", "mine.yaml, line 1")],
+)
+def test_broken_yaml_names_the_file_and_line(content, message):
+    write("conf/experiment/mine.yaml", content)
+    with pytest.raises(Refusal, match=message):
+        planned("experiment=mine")
+
+
+def test_a_study_is_global_without_saying_so():
+    write("conf/experiment/mine.yaml", "alpha: 0.3\n")
+    assert column("alpha", "experiment=mine") == [0.3]
+
+
+def test_users_add_their_own_options_and_hear_when_one_replaces_ours():
+    write("conf/dataset/answers.yaml", "defaults: [points]\nx: [[0], [1]]\ny: [no, yes]\n")
+    assert one_run(dataset="answers")["errors"] == 0
+    write("elsewhere/dataset/and.yaml", "kind: or\ninputs: 2\ncoding: binary\n")
+    printed = cli("-cd", "elsewhere", "mlflow.enabled=false", "learn_theta=false").stdout
+    assert "elsewhere/dataset/and.yaml in place of" in printed and "39 epochs" in printed
+
+
+@pytest.mark.parametrize("text", ["a b", "оценки (1).csv", 'say "x"', "it's", "C:\\d\\", "${x}", "null", "1.10", "a,b"])
+def test_override_text_reads_back_as_the_same_text(text):
+    assert compose([f"mlflow.experiment={as_override(text)}"], lambda request: request.options.mlflow_experiment) == text

@@ -1,0 +1,169 @@
+"""Real stores and a real server, read back through MLflow's public API."""
+
+import shutil
+import signal
+import socket
+import sqlite3
+import time
+from contextlib import closing
+from pathlib import Path
+
+import pytest
+from helpers import NO_FIGURES, answers, bare, cli, client_for, contents, free_port, logged, one_run, start, wait_for, write
+
+from perceptron_exp import load, sweep
+
+GRID = ("dataset=and,xor", "alpha=0.01,0.1", "theta=0.5,null", "plots.max=2")
+
+
+def test_both_routes_read_back_the_same(server):
+    cli(*GRID)
+    cli(*GRID, env={"MLFLOW_TRACKING_URI": server})
+    found = []
+    for client in (client_for(), client_for(server)):
+        [parent], children = logged(client)
+        assert {child.data.tags["mlflow.parentRunId"] for child in children} == {parent.info.run_id}
+        files = [sorted(file.path for file in client.list_artifacts(run.info.run_id)) for run in (parent, *children)]
+        history = [[(point.step, point.value) for point in client.get_metric_history(run.info.run_id, "mistakes")] for run in children]
+        found.append((contents([parent, *children]), files, history))
+    assert found[0] == found[1]
+    first, failed = children[0], children[4]
+    assert first.info.run_name == "dataset=and alpha=0.01 theta=0.5" and first.info.status == "FINISHED"
+    wanted = {"converged": 1, "convergence_epochs": 18, "updates": 17, "w1": 0.17, "threshold": 0.33, "alpha": 0.01, "accuracy": 1}
+    assert wanted.items() <= first.data.metrics.items()
+    assert "convergence_epochs" not in failed.data.metrics and "no hyperplane" in failed.data.tags["reason"]
+    assert {"report.html", "runs", "summary.csv", "manifest.json", "figures"} <= set(files[0]) and files[1] == ["run-0.png"]
+    assert sorted(history[0]) == [(epoch, int(epoch < 18)) for epoch in range(1, 19)]
+    pasted = one_run(*(f"{key}={value}" for key, value in children[3].data.params.items()))
+    assert pasted["weights"] == [children[3].data.metrics[name] for name in ("w1", "w2")]
+    Path("download").mkdir()
+    cli("verify", client.download_artifacts(parent.info.run_id, "", "download"))
+
+
+def test_what_the_children_are_follows_the_size():
+    sweep(*NO_FIGURES, dataset=["and", "xor"], seed=range(5), mlflow_max_runs=9, mlflow_experiment="rows")
+    _, rows = logged(client_for(), "rows")
+    assert [(row.data.metrics["converged_runs"], row.data.metrics.get("median_epochs")) for row in rows] == [(5, 18), (0, None)]
+    assert "parent run alone" in cli("alpha=1,2", "mlflow.max_runs=1", "mlflow.experiment=none", *NO_FIGURES).stdout
+    assert logged(client_for(), "none")[1] == []
+    sweep(*NO_FIGURES, dataset="clouds", dataset_dim=[100, 101])
+    narrow, wide = logged(client_for())[1]
+    assert "w100" in narrow.data.metrics and "w1" not in wide.data.metrics and "parent" in wide.data.tags["weights"]
+
+
+def test_a_store_with_unknown_columns_goes_through_the_client():
+    sweep(*NO_FIGURES, alpha=[1, 2], mlflow_experiment="bulk")
+    with closing(sqlite3.connect("outputs/mlflow.db")) as store:
+        store.execute("ALTER TABLE params ADD COLUMN novelty")
+    sweep(*NO_FIGURES, alpha=[1, 2])
+    bulk, client = logged(client_for(), "bulk")[1], logged(client_for())[1]
+    assert contents(bulk) == contents(client)
+    assert len({run.info.run_id[:20] for run in bulk}) == 1 and len({run.info.run_id[:20] for run in client}) == 2
+
+
+def fails_then_resumes(*arguments, says, mend=lambda: None, resume=()):
+    began = time.monotonic()
+    done = cli("alpha=1,2", *NO_FIGURES, *arguments, status=1)
+    assert time.monotonic() - began < 60  # MLflow alone retries for minutes
+    assert says in done.stderr and "resume" in done.stderr and len(done.stderr.splitlines()) == 2
+    assert len(load().runs) == 2
+    mend()
+    cli("resume", *resume)
+    assert "finished already" in cli("resume").stdout
+
+
+@pytest.mark.parametrize("uri", ["file:///nowhere", "./mlruns", "sqlite:///a-file/under/it.db", "closed port"])
+def test_an_unusable_uri_loses_nothing(uri):
+    write("a-file", "")
+    uri = uri.replace("closed port", f"http://127.0.0.1:{free_port()}")
+    fails_then_resumes(f"mlflow.uri={uri}", says="could not log", resume=["mlflow.uri=null"])
+    assert len(logged(client_for())[1]) == 2
+
+
+def test_a_server_that_never_answers_loses_nothing():
+    with socket.create_server(("127.0.0.1", 0)) as mute:
+        uri = f"http://127.0.0.1:{mute.getsockname()[1]}"
+        fails_then_resumes(f"mlflow.uri={uri}", says="timed out", resume=["mlflow.uri=null"])
+
+
+def test_a_corrupt_or_locked_store_or_a_deleted_experiment_loses_nothing():
+    store = write("outputs/mlflow.db", "not a database " * 100)
+    fails_then_resumes(says="not a database", mend=store.unlink)
+    holder = sqlite3.connect(store)
+    holder.execute("BEGIN EXCLUSIVE")
+    fails_then_resumes(says="locked", mend=holder.close)
+    client = client_for()
+    experiment = client.get_experiment_by_name("perceptron").experiment_id
+    client.delete_experiment(experiment)
+    fails_then_resumes(says="is deleted", mend=lambda: client.restore_experiment(experiment))
+    assert [len(runs) for runs in logged(client)] == [3, 6]
+
+
+def test_a_password_reaches_no_file_and_no_message(server):
+    def with_password(uri):
+        return uri.replace("://", "://me:s3cr%40t-word@")
+
+    write("conf/experiment/remote.yaml", f"mlflow:\n  uri: {with_password(f'http://127.0.0.1:{free_port()}')}\n")
+    outputs = [
+        cli("experiment=remote", "hydra/launcher=submitit_local", status=1),
+        cli("resume", status=1),
+        cli("resume", f"mlflow.uri={with_password(server)}", "mlflow.experiment=secret"),
+        cli(f"mlflow.uri={with_password(server)}", "mlflow.experiment=secret"),
+        cli("experiment=remote", "--cfg", "job"),
+    ]
+    assert "password is not stored" in outputs[1].stderr
+    parents, children = logged(client_for(server), "secret")
+    texts = [done.stdout + done.stderr for done in outputs] + [repr(parents + children)]
+    texts += [file.read_text("latin1") for file in Path("outputs").rglob("*") if file.is_file()]
+    assert len(children) == 2 and not any("t-word" in text for text in texts)
+
+
+def test_logging_through_a_server_is_resumed_without_duplicates(server):
+    client, grid = client_for(server), ("seed=range(60)", f"mlflow.uri={server}", "mlflow.experiment=killed", *NO_FIGURES)
+    with start(*grid) as process:
+        experiment = wait_for(lambda: client.get_experiment_by_name("killed")).experiment_id
+        wait_for(lambda: len(client.search_runs([experiment], max_results=6)) > 5)
+        process.kill()
+    cli("resume")
+    parents, children = logged(client, "killed")
+    assert [child.data.params["seed"] for child in children] == [str(seed) for seed in range(60)]
+    assert len(parents) == 1 and {run.info.status for run in parents + children} == {"FINISHED"}
+
+
+def test_moving_the_project_keeps_the_artifacts_and_writes_nothing_behind():
+    old, new = Path("old place"), Path("new 100%20 é?")
+    old.mkdir()
+    cli("plots.max=1", cwd=old)
+    old.rename(new)
+    cli("plots.max=1", cwd=new)
+    cli("verify", cwd=new)
+    assert [path.name for path in Path().iterdir()] == [new.name] and len(list(new.iterdir())) == 1
+    shutil.move(new / "outputs", "outputs")
+    cli("resume")
+    client = client_for()
+    parents, children = logged(client)
+    assert len(parents) == 2 and all(client.list_artifacts(run.info.run_id) for run in parents + children)
+
+
+def test_eight_first_commands_at_once():
+    processes = [start(f"alpha={number},0.1", *NO_FIGURES) for number in range(1, 9)]
+    for process in processes:
+        assert process.communicate()[1] == "" and process.returncode == 0
+    assert len(list(Path("outputs").glob("*/manifest.json"))) == 8
+    assert [len(runs) for runs in logged(client_for())] == [8, 16]
+
+
+def test_the_ui_verb_serves_the_store_on_loopback():
+    bare()
+    assert "Run a sweep first" in cli("ui", status=1).stderr
+    cli("resume", "mlflow.enabled=true")
+    with start("ui", "--port", free_port()) as process:
+        try:
+            link = next(line for line in process.stdout if "http" in line).split()[-1]
+            address = link.partition("/#")[0]
+            assert link.startswith("http://127.0.0.1:") and link.endswith("/#/experiments/1/runs")
+            assert logged(client_for(address))[1][0].data.metrics["epochs"] == 18
+        finally:
+            process.send_signal(signal.SIGINT)
+    assert process.returncode == 130
+    wait_for(lambda: not answers(f"{address}/health"))
