@@ -11,12 +11,16 @@ from timing import STOCK, command, faster, heading, ours, within
 
 TEN_THOUSAND = "alpha=0.01,0.1 seed=range(5000) init=uniform"
 SHAPES = {
-    "five short axes": "alpha=logspace(0.01,1,10) theta=range(0,1,0.1) max_epochs=range(10,110,10) tie=0,1 seed=range(5)",
+    "five short axes": (
+        "alpha=logspace(0.01,1,10) theta=range(0,1,0.1) max_epochs=range(10,110,10) tie=0,1 seed=range(5)"
+    ),
     "one long axis": "alpha=range(0.0001,1.0001,0.0001)",
     "a new dataset for each run": "dataset=clouds seed=range(10000)",
     "a new size of dataset for each run": "dataset=clouds dataset.n=range(4,104) dataset.dim=range(1,101)",
-    "200 combinations of groups": "dataset=and,or,xor,nand,nor,xnor,not,boolean,clouds,teacher "
-    "init=zeros,uniform,rands,normal rule=glob(*) seed=range(50)",
+    "200 combinations of groups": (
+        "dataset=and,or,xor,nand,nor,xnor,not,boolean,clouds,teacher "
+        "init=zeros,uniform,rands,normal rule=glob(*) seed=range(50)"
+    ),
     "an interpolated key": "seed=range(1,10001) alpha=0.${seed}",
     "shuffled order": "order=shuffled seed=range(10000)",
     "every rule": "rule=glob(*) dataset=clouds dataset.noise=0.1 init=uniform init.seed=range(2000)",
@@ -33,7 +37,9 @@ def empty_store():
 
 @cache
 def stock(runs, plots):
-    return command([*STOCK, "-m", "alpha=0.01,0.1", f"seed=range({runs // 2})", f"plots={plots}"], 3 if runs == 2 else 1).seconds
+    return command(
+        [*STOCK, "-m", "alpha=0.01,0.1", f"seed=range({runs // 2})", f"plots={plots}"], 3 if runs == 2 else 1
+    ).seconds
 
 
 def stock_for(runs):
@@ -46,7 +52,9 @@ def main_job():
     shutil.rmtree("outputs", ignore_errors=True)
     Path("stock.db").unlink(missing_ok=True)
     first = ours("-m alpha=0.01,0.1", NUMBA_CACHE_DIR=tempfile.mkdtemp(dir="."))
-    within("the very first run, compiling included", first.seconds, command([*STOCK, "-m", "alpha=0.01,0.1"]).seconds, 2)
+    within(
+        "the very first run, compiling included", first.seconds, command([*STOCK, "-m", "alpha=0.01,0.1"]).seconds, 2
+    )
     warm = ours("-m alpha=0.01,0.1", 3)
     within("2 runs", warm.seconds, stock(2, True), 1)
     within("2 runs, until the table is printed", warm.first_line, stock(2, True), 0.5)
@@ -71,8 +79,18 @@ def large():
     million, ten = (ours(f"alpha=0.01,0.1 init=uniform seed=range({runs // 2})", 2) for runs in (10**6, 10**7))
     faster("10 million gate runs, for each run", ten.seconds / 10**7, in_process.gate_fit(), 1000)
     within("their peak memory, against 1 GB", ten.megabytes, 1000, 1, "{:,.0f} MB".format)
-    faster("100,000 clouds", ours("dataset=clouds seed=range(100000)", 2).seconds, 10**5 * in_process.loop_over_clouds(), 10)
-    faster("65,536 truth tables", ours("experiment=threshold_functions", 2).seconds, 2**16 * in_process.loop_over_tables(), 10)
+    faster(
+        "100,000 clouds",
+        ours("dataset=clouds seed=range(100000)", 2).seconds,
+        10**5 * in_process.loop_over_clouds(),
+        10,
+    )
+    faster(
+        "65,536 truth tables",
+        ours("experiment=threshold_functions", 2).seconds,
+        2**16 * in_process.loop_over_tables(),
+        10,
+    )
     heading("Ten times the size, against ourselves")
     within("10 million runs against 1 million", ten.seconds, million.seconds, 12)
     more = ours("alpha=0.01,0.1 init=uniform seed=range(15000000) mlflow.enabled=false")

@@ -34,7 +34,9 @@ def gate_fit():
 def _against_the_plain_loop(name, data, runs, rule, order, target):
     dataset, seeds = build(data, {}), np.arange(runs)
     values = presets.preset("rule", rule) | presets.preset("init", "uniform") | {"init.seed": seeds, "seed": seeds}
-    settings = Settings.of(values | {"alpha": 0.01, "theta": 0.5, "learn_theta": True, "max_epochs": 100, "order": order})
+    settings = Settings.of(
+        values | {"alpha": 0.01, "theta": 0.5, "learn_theta": True, "max_epochs": 100, "order": order}
+    )
     problem, starts = Problem(dataset), starts_of(settings, runs, 1, dataset.inputs)
     loop, x, y = plain_loop(rule, order == "shuffled"), dataset.x[0].copy(), dataset.targets[0, 0].copy()
     if order == "given":

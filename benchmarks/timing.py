@@ -65,4 +65,6 @@ def faster(work, mine, theirs, target=None):
 
 def within(work, mine, theirs, most, unit=shown):
     verdict = "met" if mine / theirs <= most else "**missed**"
-    print(f"| {work} | {unit(mine)} | {unit(theirs)} | {mine / theirs:.2f}x | at most {most:g}x | {verdict} |", flush=True)
+    print(
+        f"| {work} | {unit(mine)} | {unit(theirs)} | {mine / theirs:.2f}x | at most {most:g}x | {verdict} |", flush=True
+    )

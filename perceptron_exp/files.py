@@ -8,14 +8,19 @@ from pathlib import Path
 from perceptron_exp.errors import Refusal
 
 
-def read_text(path: Path) -> str:
+def encoding_of(path: Path) -> str:
+    """Judged where the file first leaves ASCII, which in a large one may be far from the start."""
+    with path.open("rb") as file:
+        blocks = iter(lambda: file.read(2**17) + file.readline(), b"")
+        telling = next((block for block in blocks if not block.isascii() or b"\0" in block[:4]), None)
+    if telling is None:
+        return "utf-8"
     import chardet
 
-    content = path.read_bytes()
-    encoding = chardet.detect(content, max_bytes=len(content) + 1)["encoding"]
+    encoding = chardet.detect(telling)["encoding"]
     if encoding is None:
         raise Refusal(f"{path} is not a text file. Save it as UTF-8 text.")
-    return content.decode(encoding, errors="replace")
+    return encoding
 
 
 def draft_of(path: Path) -> Path:

@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from perceptron_exp.errors import Refusal, suggest
-from perceptron_exp.files import read_text
+from perceptron_exp.files import encoding_of
 
 _PACKAGE = Path(__file__).resolve().parent
 # A wheel carries conf/ inside the package; a checkout has it alongside.
@@ -20,7 +20,7 @@ def read_yaml(path: Path) -> tuple[dict[str, Any], str | None]:
     """
     from ruamel.yaml import YAML, YAMLError
 
-    text = read_text(path)
+    text = path.read_text(encoding_of(path), errors="replace")
     try:
         content = YAML(typ="safe", pure=True).load(text)
     except YAMLError as error:

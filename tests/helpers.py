@@ -79,7 +79,11 @@ def answers(address):
 def mlflow_server(folder):
     port = free_port()
     command = [sys.executable, "-m", "mlflow", "server", "--host", "127.0.0.1", "--port", str(port), "--workers", "1"]
-    quiet = {"MLFLOW_DISABLE_TELEMETRY": "true", "MLFLOW_SERVER_ENABLE_JOB_EXECUTION": "false", "MLFLOW_MODEL_CATALOG_URI": ""}
+    quiet = {
+        "MLFLOW_DISABLE_TELEMETRY": "true",
+        "MLFLOW_SERVER_ENABLE_JOB_EXECUTION": "false",
+        "MLFLOW_MODEL_CATALOG_URI": "",
+    }
     process = subprocess.Popen(
         [*command, "--backend-store-uri", "sqlite:///server.db"],
         cwd=folder,
@@ -117,6 +121,12 @@ def contents(runs):
     """All that should be the same however the runs got there."""
     own = ("mlflow.parentRunId", "sweep_id")
     return [
-        (run.info.run_name, run.info.status, run.data.params, run.data.metrics, {k: v for k, v in run.data.tags.items() if k not in own})
+        (
+            run.info.run_name,
+            run.info.status,
+            run.data.params,
+            run.data.metrics,
+            {k: v for k, v in run.data.tags.items() if k not in own},
+        )
         for run in runs
     ]

@@ -24,7 +24,10 @@ def opened(*overrides, **context):
         page.on("console", lambda message: faults.append(message.text))
         page.on("pageerror", lambda error: faults.append(error))
         page.on("dialog", lambda dialog: faults.append(dialog.message))
-        page.on("request", lambda request: request.url == address or request.url.startswith("data:") or faults.append(request.url))
+        page.on(
+            "request",
+            lambda request: request.url == address or request.url.startswith("data:") or faults.append(request.url),
+        )
         page.goto(address)
         yield page, results
     assert not faults
@@ -123,4 +126,8 @@ def test_labels_stay_text_and_the_page_reads_without_javascript():
     with opened("dataset=csv", "dataset.path=t.csv") as (page, _):
         assert label in page.inner_text("main") and "<b>yes" in page.inner_text("#equation")
     with opened("alpha=0.01,0.1", java_script_enabled=False) as (page, _):
-        assert page.inner_text("h1") == "Both runs converged." and page.is_visible("#table") and page.is_hidden("#explorer")
+        assert (
+            page.inner_text("h1") == "Both runs converged."
+            and page.is_visible("#table")
+            and page.is_hidden("#explorer")
+        )

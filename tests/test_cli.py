@@ -24,13 +24,26 @@ def test_the_main_job():
     ]
     assert done.stderr == "" and "\x1b" not in done.stdout and "perceptron_exp ui" in done.stdout
     folder = load().folder
-    for name in ("manifest.json", "summary.csv", "report.html", "figures/run-0.png", "figures/run-1.png", "../mlflow.db"):
+    for name in (
+        "manifest.json",
+        "summary.csv",
+        "report.html",
+        "figures/run-0.png",
+        "figures/run-1.png",
+        "../mlflow.db",
+    ):
         assert (folder / name).stat().st_size
-    assert pd.read_csv(folder / "runs.csv")[["w1", "w2", "threshold"]].to_numpy().tolist() == [[0.17, 0.17, 0.33], [0.2, 0.2, 0.3]]
+    assert pd.read_csv(folder / "runs.csv")[["w1", "w2", "threshold"]].to_numpy().tolist() == [
+        [0.17, 0.17, 0.33],
+        [0.2, 0.2, 0.3],
+    ]
     assert [path.name for path in Path().iterdir()] == ["outputs"]
 
 
-@pytest.mark.parametrize("arguments", [["alpha=abc"], ["alpha=0.1,", "0.2"], ["reprot"], ["--nonsense"], ["verify"], ["init=unifrom", "--cfg", "job"]])
+@pytest.mark.parametrize(
+    "arguments",
+    [["alpha=abc"], ["alpha=0.1,", "0.2"], ["reprot"], ["--nonsense"], ["verify"], ["init=unifrom", "--cfg", "job"]],
+)
 def test_a_mistake_gets_one_line_and_leaves_nothing(arguments):
     assert len(cli(*arguments, status=1).stderr.splitlines()) == 1
     assert not list(Path().iterdir())
@@ -47,7 +60,10 @@ def test_hydras_own_flags():
 
 def test_columns_have_real_types_and_nulls_where_a_key_does_not_apply():
     runs = bare("hydra.sweeper.chunk_size=1", dataset=["and", "clouds"], dataset_n=[10, 20], theta=[None, 1]).runs
-    assert runs["dataset.n"].fillna(0).tolist() == [0, 0, 10, 10, 20, 20] and runs["theta"].isna().tolist() == [True, False] * 3
+    assert (
+        runs["dataset.n"].fillna(0).tolist() == [0, 0, 10, 10, 20, 20]
+        and runs["theta"].isna().tolist() == [True, False] * 3
+    )
     assert [runs[name].dtype.kind for name in ("alpha", "max_epochs", "learn_theta", "exact")] == list("fibb")
     assert one_run(init="given", init_weights=[0.3, -1])["init.weights"] == "[0.3,-1]"
 
@@ -60,7 +76,9 @@ def test_the_summary_pools_seeds_alone_and_counts_failures_as_infinite(seed_firs
     runs = results.runs.assign(needed=lambda runs: (runs["epochs"] * 1.0).where(runs["outcome"] == "converged", 1e30))
     settings = runs.groupby(["dataset", "alpha"])["needed"]
     for name, share in (("q1", 0.25), ("median", 0.5), ("q3", 0.75)):
-        assert results.summary[f"{name}_epochs"].tolist() == [e if e <= 40 else math.inf for e in settings.quantile(share)]
+        assert results.summary[f"{name}_epochs"].tolist() == [
+            e if e <= 40 else math.inf for e in settings.quantile(share)
+        ]
     assert results.summary["converged"].tolist() == settings.agg(lambda needed: (needed <= 40).sum()).tolist()
     assert pd.read_csv(results.folder / "summary.csv")["median_epochs"].equals(results.summary["median_epochs"])
 
@@ -87,7 +105,9 @@ def test_show_in_each_format():
         "2 3 1 0 0.1 1 0 -1 -0.1 0 0 0.2 0 0.2",
     ]
     assert lines[4] == "" and "converged in 5 epochs" in lines[5] and Path(lines[-1].split()[1]).exists()
-    assert pd.read_csv(write("t.csv", cli("show", "--format", "csv").stdout), dtype=float).equals(load().trace(0).astype(float))
+    assert pd.read_csv(write("t.csv", cli("show", "--format", "csv").stdout), dtype=float).equals(
+        load().trace(0).astype(float)
+    )
     assert cli("show", "--format", "md").stdout.splitlines()[1].startswith("|---:|")
     assert cli("show", "--format", "tex").stdout.count("\\\\\n") == 21
     assert "runs of" in cli("show", "--run", 1, status=1).stderr
@@ -95,8 +115,12 @@ def test_show_in_each_format():
 
 def test_the_printed_commands_repeat_a_run_and_a_sweep():
     write("conf/rule/mine.yaml", "keep: best\nmargin: 0.2\n")
-    results = bare(dataset=["xor", "clouds"], rule="mine", init="rands", theta=None, seed=range(3), init_seed=9, order="shuffled")
-    assert bare(*arguments_of(json.loads((results.folder / "manifest.json").read_text())["command"])).runs.equals(results.runs)
+    results = bare(
+        dataset=["xor", "clouds"], rule="mine", init="rands", theta=None, seed=range(3), init_seed=9, order="shuffled"
+    )
+    assert bare(*arguments_of(json.loads((results.folder / "manifest.json").read_text())["command"])).runs.equals(
+        results.runs
+    )
     repeat = cli("show", results.folder, "--run", 4, "--epochs", 1).stdout.partition("Repeat it: ")[2].splitlines()[0]
     Path("conf/rule/mine.yaml").unlink()
     assert one_run(*arguments_of(repeat))["weights"] == results.runs["weights"][4].tolist()
@@ -106,7 +130,9 @@ def test_a_long_trace_is_cut_or_refused_and_a_closed_pipe_loses_nothing():
     bare(dataset="xor", max_epochs=10**9)
     assert "--epochs" in cli("show", status=1).stderr
     assert cli("show", "--epochs", "999999999:", "--format", "csv").stdout.splitlines()[-1].startswith("1000000000,4,")
-    with subprocess.Popen([*PROGRAM, "dataset=xor", "max_epochs=1000000", "trace=true", *BARE], stdout=subprocess.PIPE) as process:
+    with subprocess.Popen(
+        [*PROGRAM, "dataset=xor", "max_epochs=1000000", "trace=true", *BARE], stdout=subprocess.PIPE
+    ) as process:
         process.stdout.readline()
         process.stdout.close()
     assert process.returncode == 0 and load().runs["epochs"][0] == 10**6
@@ -132,7 +158,14 @@ def test_sweep_takes_arrays_and_leaves_global_state_alone():
 
     def state():
         hydras = GlobalHydra.instance().hydra, hydra.version.getbase()
-        return hydras, dict.copy(matplotlib.rcParams), mlflow.get_tracking_uri(), mlflow.active_run(), dict(os.environ), Path.cwd()
+        return (
+            hydras,
+            dict.copy(matplotlib.rcParams),
+            mlflow.get_tracking_uri(),
+            mlflow.active_run(),
+            dict(os.environ),
+            Path.cwd(),
+        )
 
     x = pd.DataFrame({"a": [0.5, 1.5, 3], "b": [1, 0, 2]})
     with hydra.initialize(version_base="1.2"):

@@ -53,7 +53,10 @@ def indexed(header):
         CLEAN.replace(",", "\t").encode("utf-16"),
         EUROPEAN.replace("size", "Größe").encode("cp1252"),
         CLEAN.replace("cat", "кошка").replace("dog", "собака").encode("cp1251"),
-        *(CLEAN.replace("cat", a).replace("dog", b) for a, b in (("0", "1"), ("-1", "+1"), ("1", "2.0"), ("no", "Yes"))),
+        *(
+            CLEAN.replace("cat", a).replace("dog", b)
+            for a, b in (("0", "1"), ("-1", "+1"), ("1", "2.0"), ("no", "Yes"))
+        ),
     ],
 )
 def test_every_way_of_saving_gives_the_same_table(content):

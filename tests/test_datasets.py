@@ -23,7 +23,13 @@ def test_not_bipolar_coding_and_tables_past_64_bits():
 
 @pytest.mark.parametrize("dataset", ["clouds", "teacher", "random_labels"])
 def test_a_run_depends_on_its_seed_and_not_on_its_place_in_the_grid(dataset):
-    common = {"dataset": dataset, "init": "normal", "order": "shuffled", "dataset_test_fraction": 0.3, "dataset_standardize": True}
+    common = {
+        "dataset": dataset,
+        "init": "normal",
+        "order": "shuffled",
+        "dataset_test_fraction": 0.3,
+        "dataset_standardize": True,
+    }
     many, alone = bare(seed=range(50), **common).runs, one_run(seed=33, **common)
     assert many["weights"][33].tolist() == alone["weights"] != many["weights"][34].tolist()
 
@@ -33,7 +39,9 @@ def test_default_clouds_nearly_always_separate():
 
 
 def test_noise_flips_that_share_of_labels_and_moves_no_point():
-    clean, noisy = (build(DatasetSettings("clouds", n=200, dim=3, distance=4, spread=1, noise=noise), {}) for noise in (0, 0.1))
+    clean, noisy = (
+        build(DatasetSettings("clouds", n=200, dim=3, distance=4, spread=1, noise=noise), {}) for noise in (0, 0.1)
+    )
     assert np.array_equal(clean.x, noisy.x) and (clean.targets != noisy.targets).sum() == 20
 
 
@@ -70,7 +78,13 @@ def test_test_accuracy_is_measured_on_the_held_out_rows():
 
 @pytest.mark.parametrize(
     ("labels", "ones"),
-    [([2, 1], [1, 0]), ([-1, 1], [0, 1]), (["10", "9"], [1, 0]), (["Yes", "no", " YES"], [1, 0, 1]), (["1", "1.0", "0"], [1, 1, 0])],
+    [
+        ([2, 1], [1, 0]),
+        ([-1, 1], [0, 1]),
+        (["10", "9"], [1, 0]),
+        (["Yes", "no", " YES"], [1, 0, 1]),
+        (["1", "1.0", "0"], [1, 1, 0]),
+    ],
 )
 def test_class_one_is_the_later_label(labels, ones):
     assert from_arrays(np.zeros(len(labels)), labels).targets.ravel().tolist() == ones

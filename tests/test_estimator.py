@@ -55,7 +55,12 @@ def test_a_margin_of_zero_treats_ties_as_scikit_learn_does():
     assert np.array_equal(ours.coef_, theirs.coef_) and ours.intercept_ == theirs.intercept_
 
 
-@given(st.integers(0, 2**32), st.sampled_from(["classic", "pocket", "normalized", "margin"]), st.integers(0, 1), st.booleans())
+@given(
+    st.integers(0, 2**32),
+    st.sampled_from(["classic", "pocket", "normalized", "margin"]),
+    st.integers(0, 1),
+    st.booleans(),
+)
 def test_a_converged_model_predicts_its_training_labels(seed, rule, tie, in_floats):
     rng = np.random.default_rng(seed)
     x = rng.integers(-3, 4, (8, 2)) / 10

@@ -32,7 +32,11 @@ def wheel_from_the_sdist():
 
 def git_url():
     source = project_copy()
-    for words in (["init"], ["add", "."], ["-c", "user.name=test", "-c", "user.email=test@example.org", "commit", "-m", "All"]):
+    for words in (
+        ["init"],
+        ["add", "."],
+        ["-c", "user.name=test", "-c", "user.email=test@example.org", "commit", "-m", "All"],
+    ):
         run("git", *words, cwd=source)
     return f"git+{source.as_uri()}"
 
@@ -48,7 +52,9 @@ def test_the_main_job_runs_from_an_install_that_cannot_be_written_to(package, mo
     # Root ignores permissions, so files stand where every cache folder would go.
     for folder in [path.parent for path in site.rglob("__init__.py")]:
         write(folder / "__pycache__", "")
-    monkeypatch.setenv("XDG_CACHE_HOME", str(write("cache", "").resolve()) if package is git_url else str(Path("cache").resolve()))
+    monkeypatch.setenv(
+        "XDG_CACHE_HOME", str(write("cache", "").resolve()) if package is git_url else str(Path("cache").resolve())
+    )
     before = set(site.rglob("*"))
     write("work/conf/experiment/mine.yaml", "dataset:\n  coding: binary\n")
     printed = run(python.with_name("perceptron-exp"), "-m", "alpha=0.01,0.1", "experiment=mine", cwd="work")

@@ -13,7 +13,14 @@ from helpers import BARE, NO_FIGURES, arguments_of, bare, cli, client_for, conte
 from perceptron_exp import load, sweep
 from perceptron_exp.errors import Refusal
 
-GRID = ("dataset=clouds", "dataset.noise=0.1", "dataset.n=500", "max_epochs=4000", "seed=range(240)", "report.diagnose=20")
+GRID = (
+    "dataset=clouds",
+    "dataset.noise=0.1",
+    "dataset.n=500",
+    "max_epochs=4000",
+    "seed=range(240)",
+    "report.diagnose=20",
+)
 ENDLESS = ("dataset=random_labels", "dataset.n=1000", "max_epochs=100000000000")
 
 
@@ -43,7 +50,11 @@ def test_resume_finishes_only_what_is_missing(uninterrupted, number, status):
     cli("resume")
     assert done.items() <= parts().items()
     [parent], children = logged(client_for())
-    assert load().runs.equals(uninterrupted[0]) and contents(children) == uninterrupted[1] and parent.info.status == "FINISHED"
+    assert (
+        load().runs.equals(uninterrupted[0])
+        and contents(children) == uninterrupted[1]
+        and parent.info.status == "FINISHED"
+    )
 
 
 def test_ctrl_c_stops_one_enormous_run_and_nobody_else_may_work_on_it():
@@ -58,10 +69,17 @@ def test_ctrl_c_stops_one_enormous_run_and_nobody_else_may_work_on_it():
 
 
 @pytest.mark.parametrize(
-    "call", [f"p.sweep(*{ENDLESS + BARE})", "p.Perceptron(max_epochs=10**12, order='shuffled').fit([[0], [1], [2]], [0, 1, 0])"]
+    "call",
+    [
+        f"p.sweep(*{ENDLESS + BARE})",
+        "p.Perceptron(max_epochs=10**12, order='shuffled').fit([[0], [1], [2]], [0, 1, 0])",
+    ],
 )
 def test_ctrl_c_reaches_a_notebook(call):
-    code = f"import perceptron_exp as p\np.Perceptron().fit([[0], [1]], [0, 1])\nprint(flush=True)\ntry: {call}\nexcept KeyboardInterrupt: print('back')"
+    code = (
+        f"import perceptron_exp as p\np.Perceptron().fit([[0], [1]], [0, 1])\nprint(flush=True)\ntry: {call}\nexcept"
+        " KeyboardInterrupt: print('back')"
+    )
     with subprocess.Popen([sys.executable, "-c", code], stdout=subprocess.PIPE, text=True) as process:
         try:
             process.stdout.readline()
@@ -84,7 +102,9 @@ def test_writes_that_fail_part_way_are_resumed(room):
 
 
 def test_a_damaged_part_is_redone_and_an_old_sweep_is_never_overwritten():
-    whole = bare("hydra.sweep.dir=outputs/it", "hydra.sweeper.chunk_size=2", seed=range(6), dataset="random_labels").runs
+    whole = bare(
+        "hydra.sweep.dir=outputs/it", "hydra.sweeper.chunk_size=2", seed=range(6), dataset="random_labels"
+    ).runs
     sorted(parts())[1].write_bytes(b"PAR1")
     cli("resume")
     with pytest.raises(Refusal, match="overwrites nothing"):
@@ -122,6 +142,14 @@ def test_a_lost_job_is_redone_by_resume(uninterrupted):
 
 
 def test_a_generic_processor_gives_the_same_bits(tmp_path):
-    grid = {"dataset_dim": [2, 30], "rule": ["classic", "averaged", "pocket"], "order": ["given", "shuffled"], "init_seed": range(70)}
+    grid = {
+        "dataset_dim": [2, 30],
+        "rule": ["classic", "averaged", "pocket"],
+        "order": ["given", "shuffled"],
+        "init_seed": range(70),
+    }
     bare(dataset="clouds", dataset_noise=0.1, init="normal", max_epochs=10, **grid)
-    cli("verify", env={"NUMBA_CPU_NAME": "generic", "NUMBA_CPU_FEATURES": "", "NUMBA_CACHE_DIR": str(tmp_path / "generic")})
+    cli(
+        "verify",
+        env={"NUMBA_CPU_NAME": "generic", "NUMBA_CPU_FEATURES": "", "NUMBA_CACHE_DIR": str(tmp_path / "generic")},
+    )

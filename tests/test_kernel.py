@@ -18,7 +18,11 @@ from perceptron_exp.settings import OUTCOMES, Rule, Settings
 @st.composite
 def problems(draw, runs):
     rng = np.random.default_rng(draw(st.integers(0, 2**32)))
-    n, inputs, neurons = draw(st.integers(1, 7)), draw(st.sampled_from([1, 2, 2, 3, 5, 13])), draw(st.sampled_from([1, 1, 2, 3]))
+    n, inputs, neurons = (
+        draw(st.integers(1, 7)),
+        draw(st.sampled_from([1, 2, 2, 3, 5, 13])),
+        draw(st.sampled_from([1, 1, 2, 3])),
+    )
     numbers = draw(st.sampled_from(["whole", "decimal", "decimal", "float"]))
 
     def values(*shape):
@@ -30,7 +34,11 @@ def problems(draw, runs):
     targets = rng.integers(0, 3, n) == np.arange(3)[:, None] if one_hot else rng.random((neurons, n)) < 0.5
     dataset = Dataset(values(1, n, inputs), targets[None], classes=tuple("abc" if one_hot else "ab"))
     margin = rng.choice([0, 0.1, 0.25], runs) if draw(st.booleans()) else None
-    rule = Rule(draw(st.sampled_from([False, False, False, True])), margin, draw(st.sampled_from(["last", "last", "best", "mean"])))
+    rule = Rule(
+        draw(st.sampled_from([False, False, False, True])),
+        margin,
+        draw(st.sampled_from(["last", "last", "best", "mean"])),
+    )
     chosen = Settings(
         alpha=rng.choice([0.01, 0.1, 0.3, 1], runs),
         theta=None,
@@ -71,7 +79,10 @@ def check_against_the_oracle(dataset, chosen, starts, exact, runs):
     assert (fits.exact == exact).all()
     for run in runs:
         got = {name: getattr(fits, name)[run] for name in ("epochs", "updates", "errors")}
-        got |= {name: [value.hex() for value in getattr(fits, name)[run].ravel().tolist()] for name in ("weights", "thresholds")}
+        got |= {
+            name: [value.hex() for value in getattr(fits, name)[run].ravel().tolist()]
+            for name in ("weights", "thresholds")
+        }
         assert got | {"outcome": OUTCOMES[fits.outcome[run]]} == expected(dataset, chosen, starts, exact, run)[0]
         model = Model(fits.weights[run], fits.thresholds[run], exact, chosen.tie)
         assert model.wrong(dataset.x[0], dataset.targets[0], dataset.one_hot).sum() == fits.errors[run]
@@ -109,7 +120,8 @@ def test_lanes_threads_and_chunks_are_invisible(rule):
     grid = {"dataset": ["xor", "clouds"], "rule": rule, "order": ["given", "shuffled"], "init": ["zeros", "uniform"]}
     grid |= {"dataset_seed": [0, 1], "max_epochs": 40, "seed": range(70)}
     tables = [
-        bare(f"hydra.sweeper.chunk_size={size}", threads=threads, **grid).runs for threads, size in ((1, 5000), (3, 333), (2, 7))
+        bare(f"hydra.sweeper.chunk_size={size}", threads=threads, **grid).runs
+        for threads, size in ((1, 5000), (3, 333), (2, 7))
     ]
     assert tables[0].equals(tables[1]) and tables[0].equals(tables[2])
 
@@ -133,19 +145,28 @@ def test_wide_sums_that_nearly_cancel_are_decided_left_to_right():
     x = np.zeros((1, 2, 32))
     x[0, :, 0], x[0, :, 1:31], x[0, :, 31] = 1e16, 1.0, -1e16  # left to right every 1 is lost, and the net is 0
     start = np.append(np.ones(32), 0.0)[None, None]
-    fits = train(Problem(Dataset(x, np.zeros((1, 1, 2), bool))), Settings(1.0, None, True, 1, tie=0, arithmetic="float64"), start)
+    fits = train(
+        Problem(Dataset(x, np.zeros((1, 1, 2), bool))), Settings(1.0, None, True, 1, tie=0, arithmetic="float64"), start
+    )
     assert (fits.updates[0], fits.errors[0]) == (0, 0)
 
 
 def test_exact_models_decide_ties_as_by_hand():
-    assert Model(np.array([[0.7, 0.1]]), np.array([0.8]), True).outputs(np.array(GATE_X, float)).ravel().tolist() == [0, 0, 0, 1]
+    assert Model(np.array([[0.7, 0.1]]), np.array([0.8]), True).outputs(np.array(GATE_X, float)).ravel().tolist() == [
+        0,
+        0,
+        0,
+        1,
+    ]
     assert not Model(np.array([[0.7, 0.1]]), np.array([0.8]), False).outputs(np.ones((1, 2))).any()
     nearly = Model(np.array([[1.0, -1.0]]), np.array([1e-9]), True)
     assert nearly.nets(np.array([[4e6, 4e6], [4000000.000000001, 4e6]])).ravel().tolist() == [-1e-9, 0]
 
 
 def test_random_streams_are_pinned_and_well_shaped():
-    assert streams.bits(np.zeros(1, np.uint64), np.ones(1, np.uint64)) == 0xE220A8397B1DCDAF  # SplitMix64's first output
+    assert (
+        streams.bits(np.zeros(1, np.uint64), np.ones(1, np.uint64)) == 0xE220A8397B1DCDAF
+    )  # SplitMix64's first output
     keys = streams.keys(np.arange(5000), streams.Stream.START)
     draws = streams.normal(keys, 40)
     assert np.array_equal(draws[7:8, :9], streams.normal(keys[7:8], 9))

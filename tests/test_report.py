@@ -44,7 +44,11 @@ def test_every_study_runs_and_draws_its_figure(study):
     [
         "dataset=not,xor,nand learn_theta=false alpha=1",
         "dataset=clouds dataset.dim=1,3,9 dataset.n=1,1500",
-        "dataset=points dataset.x=[[1],[2],[4]],[[1,0],[2,5],[4,1]],[[1,0,0],[2,5,0],[4,1,1]],[[1,0,0,0],[2,5,0,0],[4,1,1,0]] dataset.y=[a,b,c],[[0,1],[1,1],[1,0]]",
+        (
+            "dataset=points"
+            " dataset.x=[[1],[2],[4]],[[1,0],[2,5],[4,1]],[[1,0,0],[2,5,0],[4,1,1]],[[1,0,0,0],[2,5,0,0],[4,1,1,0]]"
+            " dataset.y=[a,b,c],[[0,1],[1,1],[1,0]]"
+        ),
         "init=given init.weights=[0,1],[1,0],[1e-9,0],[1e40,1] max_epochs=1 theta=0.5,1e30,null",
         "alpha=0.1,1 theta=0,1 max_epochs=2,50 dataset.inputs=2,3 tie=0,1 rule=classic,margin rule.margin=0.1,0.2",
         "alpha=logspace(0.001,1,40) theta=range(-1,1,0.1) learn_theta=false",
@@ -58,7 +62,14 @@ def test_every_shape_of_sweep_is_drawn(overrides):
 
 
 def test_the_largest_page_stays_under_two_megabytes():
-    folder = drawn("dataset=clouds", "dataset.n=1000", "dataset.noise=0.3,0", "alpha=logspace(0.001,1,30)", "theta=range(10)", "plots.max=3")
+    folder = drawn(
+        "dataset=clouds",
+        "dataset.n=1000",
+        "dataset.noise=0.3,0",
+        "alpha=logspace(0.001,1,30)",
+        "theta=range(10)",
+        "plots.max=3",
+    )
     assert (folder / "report.html").stat().st_size < 2_000_000
 
 
@@ -80,7 +91,10 @@ def test_paper_files_have_the_same_bytes_for_the_same_sweep():
     page = (folders[0] / "report.html").read_bytes()
     for folder in folders:
         cli("report", folder, "--gif", 3)
-    first, second = ({f.name: f.read_bytes() for f in [*d.glob("figures/*"), *d.glob("summary.*"), d / "report.html"]} for d in folders)
+    first, second = (
+        {f.name: f.read_bytes() for f in [*d.glob("figures/*"), *d.glob("summary.*"), d / "report.html"]}
+        for d in folders
+    )
     assert first == second and first["report.html"] == page
     assert {"convergence.svg", "convergence.pdf", "summary.md", "summary.tex"} <= set(first)
     assert b"Type3" not in first["convergence.pdf"] and Image.open(folders[0] / "figures/run-3.gif").n_frames > 2

@@ -32,7 +32,9 @@ def by_hydra(*arguments):
         [jobs] = BasicSweeper.split_arguments(OverridesParser.create(loader).parse_overrides(list(arguments)), None)
         for job in jobs:
             config = loader.load_configuration("config", job, RunMode.RUN)
-            own = OmegaConf.to_container(OmegaConf.masked_copy(config, [key for key in config if key != "hydra"]), resolve=True)
+            own = OmegaConf.to_container(
+                OmegaConf.masked_copy(config, [key for key in config if key != "hydra"]), resolve=True
+            )
             values = presets.flatten(own) | {group: config.hydra.runtime.choices[group] for group in GROUPS}
             yield {name: checked(name, value) for name, value in values.items() if name in SETTINGS}
 
@@ -76,10 +78,19 @@ def test_dict_values_merge():
     assert [(values["dataset.n"], values["dataset.dim"]) for values in got] == [(4, 2), (100, 3)]
 
 
-@pytest.mark.parametrize("order", list(itertools.permutations(["rule=margin,classic", "rule.margin=1,2,3", "seed=0,1"])))
+@pytest.mark.parametrize(
+    "order", list(itertools.permutations(["rule=margin,classic", "rule.margin=1,2,3", "seed=0,1"]))
+)
 def test_an_option_without_the_key_runs_once_and_keeps_hydras_order(order):
-    jobs = [dict(job) for job in itertools.product(*([(o.split("=")[0], v) for v in o.split("=")[1].split(",")] for o in order))]
-    wanted = [(j["rule"], int(j["seed"]), float(j["rule.margin"]) if j["rule"] == "margin" else None) for j in jobs if j["rule"] == "margin" or j["rule.margin"] == "1"]
+    jobs = [
+        dict(job)
+        for job in itertools.product(*([(o.split("=")[0], v) for v in o.split("=")[1].split(",")] for o in order))
+    ]
+    wanted = [
+        (j["rule"], int(j["seed"]), float(j["rule.margin"]) if j["rule"] == "margin" else None)
+        for j in jobs
+        if j["rule"] == "margin" or j["rule.margin"] == "1"
+    ]
     assert [(values["rule"], values["seed"], values.get("rule.margin")) for values in planned(*order)] == wanted
 
 
@@ -174,7 +185,13 @@ STUDY = "# @package _global_\nalpha: 0.1\ntheta: -.5\nmax_epochs: 010\nlearn_the
 
 @pytest.mark.parametrize(
     "content",
-    [STUDY, "\ufeff" + STUDY, "# Mine\n" + STUDY.replace("\n", "\r\n"), STUDY.encode("utf-16"), f"{STUDY}# café\n".encode("cp1252")],
+    [
+        STUDY,
+        "\ufeff" + STUDY,
+        "# Mine\n" + STUDY.replace("\n", "\r\n"),
+        STUDY.encode("utf-16"),
+        f"{STUDY}# café\n".encode("cp1252"),
+    ],
 )
 def test_yaml_works_as_people_save_it(content):
     write("conf/experiment/mine.yaml", content)
@@ -184,7 +201,11 @@ def test_yaml_works_as_people_save_it(content):
 
 @pytest.mark.parametrize(
     ("content", "message"),
-    [("a: 1\ndataset:\n\tn: 5\n", "mine.yaml, line 3.*tabs"), ("alpha: 1\nalpha: 2\n", "mine.yaml, line 2.*duplicate"), ("alpha:1", "mine.yaml, line 1")],
+    [
+        ("a: 1\ndataset:\n\tn: 5\n", "mine.yaml, line 3.*tabs"),
+        ("alpha: 1\nalpha: 2\n", "mine.yaml, line 2.*duplicate"),
+        ("alpha:1", "mine.yaml, line 1"),
+    ],
 )
 def test_broken_yaml_names_the_file_and_line(content, message):
     write("conf/experiment/mine.yaml", content)
@@ -207,4 +228,6 @@ def test_users_add_their_own_options_and_hear_when_one_replaces_ours():
 
 @pytest.mark.parametrize("text", ["a b", "оценки (1).csv", 'say "x"', "it's", "C:\\d\\", "${x}", "null", "1.10", "a,b"])
 def test_override_text_reads_back_as_the_same_text(text):
-    assert compose([f"mlflow.experiment={as_override(text)}"], lambda request: request.options.mlflow_experiment) == text
+    assert (
+        compose([f"mlflow.experiment={as_override(text)}"], lambda request: request.options.mlflow_experiment) == text
+    )

@@ -98,7 +98,12 @@ def test_no_run_exceeds_its_bound(seed, learn_theta, theta, margin):
 
 
 def test_stored_bounds_hold_across_rules_and_conventions():
-    grid = {"rule": ["classic", "margin"], "activation": ["step", "sign"], "learn_theta": [True, False], "theta": [0, 0.5]}
+    grid = {
+        "rule": ["classic", "margin"],
+        "activation": ["step", "sign"],
+        "learn_theta": [True, False],
+        "theta": [0, 0.5],
+    }
     runs = bare(dataset=["and", "or", "teacher"], init="rands", init_seed=range(20), max_epochs=3000, **grid).runs
     assert runs["bound"].notna().mean() > 0.7
     assert not (runs["updates"] > runs["bound"]).any()

@@ -9,7 +9,20 @@ from contextlib import closing
 from pathlib import Path
 
 import pytest
-from helpers import NO_FIGURES, answers, bare, cli, client_for, contents, free_port, logged, one_run, start, wait_for, write
+from helpers import (
+    NO_FIGURES,
+    answers,
+    bare,
+    cli,
+    client_for,
+    contents,
+    free_port,
+    logged,
+    one_run,
+    start,
+    wait_for,
+    write,
+)
 
 from perceptron_exp import load, sweep
 
@@ -24,15 +37,28 @@ def test_both_routes_read_back_the_same(server):
         [parent], children = logged(client)
         assert {child.data.tags["mlflow.parentRunId"] for child in children} == {parent.info.run_id}
         files = [sorted(file.path for file in client.list_artifacts(run.info.run_id)) for run in (parent, *children)]
-        history = [[(point.step, point.value) for point in client.get_metric_history(run.info.run_id, "mistakes")] for run in children]
+        history = [
+            [(point.step, point.value) for point in client.get_metric_history(run.info.run_id, "mistakes")]
+            for run in children
+        ]
         found.append((contents([parent, *children]), files, history))
     assert found[0] == found[1]
     first, failed = children[0], children[4]
     assert first.info.run_name == "dataset=and alpha=0.01 theta=0.5" and first.info.status == "FINISHED"
-    wanted = {"converged": 1, "convergence_epochs": 18, "updates": 17, "w1": 0.17, "threshold": 0.33, "alpha": 0.01, "accuracy": 1}
+    wanted = {
+        "converged": 1,
+        "convergence_epochs": 18,
+        "updates": 17,
+        "w1": 0.17,
+        "threshold": 0.33,
+        "alpha": 0.01,
+        "accuracy": 1,
+    }
     assert wanted.items() <= first.data.metrics.items()
     assert "convergence_epochs" not in failed.data.metrics and "no hyperplane" in failed.data.tags["reason"]
-    assert {"report.html", "runs", "summary.csv", "manifest.json", "figures"} <= set(files[0]) and files[1] == ["run-0.png"]
+    assert {"report.html", "runs", "summary.csv", "manifest.json", "figures"} <= set(files[0]) and files[1] == [
+        "run-0.png"
+    ]
     assert sorted(history[0]) == [(epoch, int(epoch < 18)) for epoch in range(1, 19)]
     pasted = one_run(*(f"{key}={value}" for key, value in children[3].data.params.items()))
     assert pasted["weights"] == [children[3].data.metrics[name] for name in ("w1", "w2")]
@@ -43,7 +69,10 @@ def test_both_routes_read_back_the_same(server):
 def test_what_the_children_are_follows_the_size():
     sweep(*NO_FIGURES, dataset=["and", "xor"], seed=range(5), mlflow_max_runs=9, mlflow_experiment="rows")
     _, rows = logged(client_for(), "rows")
-    assert [(row.data.metrics["converged_runs"], row.data.metrics.get("median_epochs")) for row in rows] == [(5, 18), (0, None)]
+    assert [(row.data.metrics["converged_runs"], row.data.metrics.get("median_epochs")) for row in rows] == [
+        (5, 18),
+        (0, None),
+    ]
     assert "parent run alone" in cli("alpha=1,2", "mlflow.max_runs=1", "mlflow.experiment=none", *NO_FIGURES).stdout
     assert logged(client_for(), "none")[1] == []
     sweep(*NO_FIGURES, dataset="clouds", dataset_dim=[100, 101])
@@ -119,7 +148,10 @@ def test_a_password_reaches_no_file_and_no_message(server):
 
 
 def test_logging_through_a_server_is_resumed_without_duplicates(server):
-    client, grid = client_for(server), ("seed=range(60)", f"mlflow.uri={server}", "mlflow.experiment=killed", *NO_FIGURES)
+    client, grid = (
+        client_for(server),
+        ("seed=range(60)", f"mlflow.uri={server}", "mlflow.experiment=killed", *NO_FIGURES),
+    )
     with start(*grid) as process:
         experiment = wait_for(lambda: client.get_experiment_by_name("killed")).experiment_id
         wait_for(lambda: len(client.search_runs([experiment], max_results=6)) > 5)

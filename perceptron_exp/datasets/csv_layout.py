@@ -4,23 +4,23 @@ import csv
 import itertools
 import re
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
+from pathlib import Path
 from typing import NamedTuple
 
 from perceptron_exp.errors import Refusal
+from perceptron_exp.files import encoding_of
 
 MISSING = ("", "na", "n/a", "#n/a", "nan", "null", "?", "<na>")
 TRUE, FALSE = ("true", "yes"), ("false", "no")
 _NUMBER = re.compile(r"[+\-\N{MINUS SIGN}]?[.,]?\d[\d.,\s]*(e[+-]?\d+)?")
-_LINE = re.compile(r"[^\r\n]+(?:\r\n|\r|\n)?|\r\n|\r|\n")
 _HEAD = 200  # rows that the layout is read from
 
 
 class Record(NamedTuple):
     row: int  # as a spreadsheet numbers it
-    start: int  # offsets in the text
-    end: int
+    lines_above: int
     cells: list[str]
 
     @property
@@ -29,47 +29,45 @@ class Record(NamedTuple):
 
 
 @dataclass(frozen=True)
-class Layout:
+class Source:
+    path: Path
+    encoding: str
     delimiter: str
+
+    @classmethod
+    def of(cls, path: Path) -> "Source":
+        from clevercsv import Sniffer
+
+        encoding = encoding_of(path)
+        with path.open(encoding=encoding, errors="replace") as file:
+            lines = list(itertools.islice((line.rstrip("\n") for line in file if line.strip(" ,;\t\n")), 40))
+        sample = "\n".join(line[:1000] for line in lines[len(lines) // 2 :])  # the later lines are past any title
+        dialect = Sniffer().detect(sample, delimiters=[",", ";", "\t"], method="consistency") if sample else None
+        return cls(path, encoding, (dialect and dialect.delimiter) or ",")
+
+    def records(self) -> Iterator[Record]:
+        """The rows that hold anything."""
+        with self.path.open(encoding=self.encoding, errors="replace", newline="") as file:
+            reader, above = csv.reader(file, delimiter=self.delimiter, skipinitialspace=True), 0
+            for row, cells in enumerate(reader, 1):
+                record, above = Record(row, above, [" ".join(cell.split()) for cell in cells]), reader.line_num
+                yield from [record] if record.filled else []
+
+
+@dataclass(frozen=True)
+class Layout:
     header: list[str] | None  # a name, or "", for each column
     first: Record
     width: int
-
-
-def records(text: str, delimiter: str) -> Iterator[Record]:
-    """The rows that hold anything."""
-    start = end = 0
-
-    def lines() -> Iterator[str]:
-        nonlocal end
-        for line in _LINE.finditer(text):
-            end = line.end()
-            yield line[0]
-
-    for row, cells in enumerate(csv.reader(lines(), delimiter=delimiter, skipinitialspace=True), 1):
-        record = Record(row, start, end, [" ".join(cell.split()) for cell in cells])
-        yield from [record] if record.filled else []
-        start = end
-
-
-def _delimiter(text: str) -> str:
-    from clevercsv import Sniffer
-
-    lines = list(
-        itertools.islice((line[0].rstrip("\r\n") for line in _LINE.finditer(text) if line[0].strip(" ,;\t\r\n")), 40)
-    )
-    sample = "\n".join(line[:1000] for line in lines[len(lines) // 2 :])  # the later lines are past any title
-    dialect = Sniffer().detect(sample, delimiters=[",", ";", "\t"], method="consistency") if sample else None
-    return (dialect and dialect.delimiter) or ","
+    numeric: dict[int, list[str]]  # some cells of each column that seems to hold numbers
 
 
 def _is_number(cell: str) -> bool:
     return bool(_NUMBER.fullmatch(cell.lower())) or cell.lower() in TRUE + FALSE
 
 
-def find_layout(text: str, header: bool | None, name: str) -> Layout:
-    delimiter = _delimiter(text)
-    head = list(itertools.islice(records(text, delimiter), _HEAD))
+def find_layout(source: Source, header: bool | None) -> Layout:
+    name, head = source.path.name, list(itertools.islice(source.records(), _HEAD))
     if not head:
         raise Refusal(f"{name} is empty.")
     body = head[len(head) // 2 :]
@@ -78,7 +76,7 @@ def find_layout(text: str, header: bool | None, name: str) -> Layout:
         raise Refusal(f"{name} has one column. It needs features and a label, parted by commas, semicolons or tabs.")
     columns = list(zip(*(record.cells for record in body if len(record.cells) == width)))
     present = [[cell for cell in column if cell.lower() not in MISSING] for column in columns]
-    numeric = [j for j, cells in enumerate(present) if cells and 2 * sum(map(_is_number, cells)) >= len(cells)]
+    numeric = {j: cells for j, cells in enumerate(present) if cells and 2 * sum(map(_is_number, cells)) >= len(cells)}
 
     def is_sample(record: Record) -> bool:
         cells = (record.cells + [""] * width)[:width]
@@ -98,7 +96,7 @@ def find_layout(text: str, header: bool | None, name: str) -> Layout:
     if header and above is None:
         above = head[first]
     if above is None or header is False:
-        return Layout(delimiter, None, above or head[first], width)
+        return Layout(None, above or head[first], width, numeric)
     if above is head[-1]:
         raise Refusal(f"{name} has a header but no rows.")
     names = [above.cells[0].lstrip("# ") or above.cells[0], *above.cells[1:]]
@@ -106,10 +104,10 @@ def find_layout(text: str, header: bool | None, name: str) -> Layout:
         names.insert(0, "")
     if any(names[width:]):
         raise Refusal(f"{name}, row {above.row}: the header has {len(names)} names, and the rows have {width} cells.")
-    return Layout(delimiter, (names + [""] * width)[:width], head[head.index(above) + 1], width)
+    return Layout((names + [""] * width)[:width], head[head.index(above) + 1], width, numeric)
 
 
-def _is_doubtful(record: Record, looks_like_names: bool, numeric: list[int], width: int) -> bool:
+def _is_doubtful(record: Record, looks_like_names: bool, numeric: Iterable[int], width: int) -> bool:
     if looks_like_names:
         return len(record.cells) == width and any(re.fullmatch(r"[+-]?\d*[.,]\d+", record.cells[j]) for j in numeric)
     numbered = [cell for cell in record.cells if cell]  # as pandas names unnamed columns

@@ -1,6 +1,7 @@
 """Cells as numbers, however the decimals are written."""
 
-from collections.abc import Callable
+import re
+from collections.abc import Callable, Iterable
 
 import numpy as np
 import pyarrow as pa
@@ -19,7 +20,7 @@ def _grouped(group: str, mark: str) -> str:
 
 
 def trimmed(cells: pa.ChunkedArray) -> pa.ChunkedArray:
-    return pc.utf8_trim(cells, ' \t\N{NO-BREAK SPACE}"')
+    return pc.utf8_trim(cells.cast(pa.string()).fill_null(""), ' \t\N{NO-BREAK SPACE}"')
 
 
 def first(flags: pa.ChunkedArray) -> int:
@@ -89,15 +90,35 @@ def _converted(j: int, cells: pa.ChunkedArray, decimal: str, place: Place) -> pa
     return pc.replace_substring(pc.replace_substring_regex(cells, f"[{groups}]", ""), mark, ".").cast(pa.float64())
 
 
+def plain_mark(samples: Iterable[list[str]], decimal: str | None, semicolons: bool) -> str | None:
+    """The decimal mark, if these cells leave no doubt of it and need no cleaning."""
+    cells = [cell for sample in samples for cell in sample[:20]]
+    for name, (mark, group) in _MARKS.items():
+        proved = any(mark in cell and not re.match(_grouped(mark, group), cell) for cell in cells)
+        settled = name == decimal if decimal else proved or (name == "point" and not semicolons)
+        if settled and all(re.fullmatch(rf"[-\d{mark}e]+", cell) for cell in cells):
+            return mark
+    return None
+
+
 def as_matrix(columns: dict[int, pa.ChunkedArray], decimal: str | None, semicolons: bool, place: Place) -> np.ndarray:
     """(N, R), with NaN for a blank or NA cell."""
-    plain = {j: _as_is(cells) for j, cells in columns.items()}
-    with_commas = any(pc.any(pc.match_substring(columns[j], ",")).as_py() for j in columns if plain[j] is None)
-    decimal = decimal or _decimal_mark(columns, with_commas, semicolons, place)
-    x = np.empty((len(columns), len(next(iter(columns.values())))))
-    for row, (j, cells) in zip(x, columns.items()):
-        numbers = plain.pop(j)
-        row[:] = (_converted(j, cells, decimal, place) if numbers is None or decimal == "comma" else numbers).to_numpy()
-        if (huge := abs(row) > MAX_MAGNITUDE).any():
-            raise Refusal(f"{place(j, int(huge.argmax()))} is past the limit of 1e50. Correct it, or scale the column.")
-    return np.ascontiguousarray(x.T)
+    texts = {j: cells for j, cells in columns.items() if cells.type == pa.string()}
+    plain = {j: _as_is(cells) for j, cells in texts.items()}
+    with_commas = any(pc.any(pc.match_substring(texts[j], ",")).as_py() for j in texts if plain[j] is None)
+    decimal = decimal or _decimal_mark(texts, with_commas, semicolons, place)
+    numbers = columns | {
+        j: _converted(j, texts[j], decimal, place) if cells is None or decimal == "comma" else cells
+        for j, cells in plain.items()
+    }
+    table = pa.table({str(j): cells for j, cells in numbers.items()})
+    x, top = np.empty(table.shape), 0
+    for batch in table.to_batches():  # a block at a time, so that the transposing stays in the cache
+        block = x[top : top + len(batch)] = batch.to_tensor(null_to_nan=True, row_major=False).to_numpy()
+        if (huge := abs(block) > MAX_MAGNITUDE).any():
+            row, column = np.argwhere(huge)[0].tolist()
+            raise Refusal(
+                f"{place(list(columns)[column], top + row)} is past the limit of 1e50. Correct it, or scale the column."
+            )
+        top += len(batch)
+    return x

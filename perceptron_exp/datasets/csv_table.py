@@ -3,6 +3,7 @@
 import csv
 import itertools
 import re
+from collections.abc import Iterator
 from pathlib import Path
 
 import numpy as np
@@ -14,7 +15,6 @@ from perceptron_exp.datasets import csv_layout, csv_numbers
 from perceptron_exp.datasets.csv_layout import MISSING, Record
 from perceptron_exp.datasets.dataset import Dataset, label_key, targets_of
 from perceptron_exp.errors import Refusal, counted, listed, suggest
-from perceptron_exp.files import read_text
 from perceptron_exp.settings import DatasetSettings
 
 _INDEX_NAME = re.compile(r"unnamed: 0.*|index|id|#|no\.?|nr\.?|№|row|rowid|rownames|\.\.\.1")
@@ -23,48 +23,61 @@ _INDEX_NAME = re.compile(r"unnamed: 0.*|index|id|#|no\.?|nr\.?|№|row|rowid|row
 class _Sheet:
     """The cells under the header as text, without empty rows or columns."""
 
-    def __init__(self, path: Path, header: bool | None) -> None:
-        self.name, self.text = path.name, read_text(path)
-        self.layout = layout = csv_layout.find_layout(self.text, header, self.name)
-        keys = [str(j) for j in range(layout.width)]
-        blank = f' \t"{layout.delimiter}\N{NO-BREAK SPACE}\x1a'
-        body = self.text[layout.first.start :].encode()
-        try:
-            table = pyarrow.csv.read_csv(
-                pa.py_buffer(body),
-                pyarrow.csv.ReadOptions(column_names=keys, block_size=max(2**22, 4096 * layout.width)),
-                pyarrow.csv.ParseOptions(
-                    delimiter=layout.delimiter,
-                    newlines_in_values=b'"' in body,
-                    invalid_row_handler=lambda row: "error" if row.text.strip(blank) else "skip",
-                ),
-                pyarrow.csv.ConvertOptions(column_types=dict.fromkeys(keys, pa.string()), check_utf8=False),
-            )
-        except pa.ArrowInvalid:
-            raise self._ragged() from None
-        if "\n" in table.columns[-1][-1].as_py().strip() and body.count(b'"') % 2:
+    def __init__(self, path: Path, settings: DatasetSettings) -> None:
+        self.name, self.source = path.name, csv_layout.Source.of(path)
+        self.layout = layout = csv_layout.find_layout(self.source, settings.header)
+        mark = csv_numbers.plain_mark(layout.numeric.values(), settings.decimal, self.source.delimiter == ";")
+        table = (mark and self._read(mark)) or self._read(None)
+        if table is None:
+            raise self._ragged()
+        if "\n" in str(table.columns[-1][-1].as_py()).strip() and path.read_bytes().count(b'"') % 2:
             raise Refusal(f"{self.name}, row {self.record(-1).row}: a quote is never closed.")
-        empty = np.arange(len(table))
+        empty = np.flatnonzero(_blank(table.column(min(layout.numeric))))
         for column in table.columns:
-            empty = empty[_blank(column if len(empty) == len(table) else column.take(empty))] if len(empty) else empty
+            empty = empty[_blank(column.take(empty))] if len(empty) else empty
         table = table.filter(~np.isin(np.arange(len(table)), empty)) if len(empty) else table
         names = layout.header or [""] * layout.width
-        used = [
+        self._places = [
             j
             for j, column in enumerate(table.columns)
             if names[j] or not (_blank(column[:1])[0] and _blank(column).all())
         ]
-        self.columns, self.names = [table.column(j) for j in used], [names[j] for j in used]
+        self.columns, self.names = [table.column(j) for j in self._places], [names[j] for j in self._places]
 
-    def _rows(self) -> "itertools.dropwhile[Record]":
-        found = csv_layout.records(self.text, self.layout.delimiter)
-        return itertools.dropwhile(lambda record: record.row < self.layout.first.row, found)
+    def _read(self, mark: str | None) -> pa.Table | None:
+        """With a decimal mark, numbers are parsed as they are read, which is quick but gives up at any oddity."""
+        source, layout = self.source, self.layout
+        types = {str(j): pa.float64() if mark and j in layout.numeric else pa.string() for j in range(layout.width)}
+        blank = f' \t"{source.delimiter}\N{NO-BREAK SPACE}\x1a'
+        try:
+            return pyarrow.csv.read_csv(
+                pa.memory_map(str(source.path)),
+                pyarrow.csv.ReadOptions(
+                    column_names=list(types),
+                    skip_rows=layout.first.lines_above,
+                    block_size=max(2**20, 4096 * layout.width),
+                    encoding="utf8" if source.encoding.lower() == "utf-8-sig" else source.encoding,
+                ),
+                pyarrow.csv.ParseOptions(
+                    delimiter=source.delimiter,
+                    newlines_in_values=not mark or len(layout.numeric) < layout.width,
+                    invalid_row_handler=lambda row: "error" if row.text.strip(blank) else "skip",
+                ),
+                pyarrow.csv.ConvertOptions(column_types=types, null_values=[""], decimal_point=mark or "."),
+            )
+        except pa.ArrowInvalid:
+            return None
+
+    def _rows(self) -> Iterator[Record]:
+        return (record for record in self.source.records() if record.row >= self.layout.first.row)
 
     def _ragged(self) -> Refusal:
         width = self.layout.width
         row = next((record for record in self._rows() if len(record.cells) != width), None)
         if row is None:
-            return Refusal(f"{self.name} has rows of different lengths. Look for a space before an opening quote.")
+            return Refusal(
+                f"{self.name} cannot be read. Save it again as UTF-8, with no space before an opening quote."
+            )
         return Refusal(
             f"{self.name}, row {row.row} has {counted(len(row.cells), 'cell')}, and the others have {width}. "
             "Correct or remove it; a cell that holds the delimiter needs quotes."
@@ -78,11 +91,9 @@ class _Sheet:
         return self.names[j] or str(j + 1)
 
     def place(self, j: int, position: int) -> str:
-        cell = self.columns[j][position].as_py().strip()[:40]
-        return (
-            f"{self.name}, row {self.record(position).row}, column {self.title(j)}:"
-            f" {repr(cell) if cell else 'a blank cell'}"
-        )
+        record = self.record(position)
+        cell = record.cells[self._places[j]][:40]
+        return f"{self.name}, row {record.row}, column {self.title(j)}: {repr(cell) if cell else 'a blank cell'}"
 
     def find(self, wanted: str, key: str) -> int:
         """By name, whatever its case and spaces; else by number from 1."""
@@ -105,7 +116,7 @@ class _Sheet:
             if self.names[j]:
                 return bool(_INDEX_NAME.fullmatch(self.names[j].casefold())) and len(cells.unique()) == len(cells)
             return j == 0
-        start = cells[0].as_py().strip()
+        start = csv_numbers.trimmed(cells[:1])[0].as_py()
         counts = j == 0 and len(cells) > 2 and len(self.columns) > 2 and start in ("0", "1")
         if counts and csv_numbers.trimmed(cells).equals(
             pa.chunked_array([pa.array(np.arange(len(cells)) + int(start)).cast(pa.string())])
@@ -118,7 +129,7 @@ class _Sheet:
 
 
 def _blank(cells: pa.ChunkedArray) -> np.ndarray:
-    return pc.equal(pc.binary_length(csv_numbers.trimmed(cells)), 0).to_numpy()
+    return (pc.equal(csv_numbers.trimmed(cells), "") if cells.type == pa.string() else cells.is_null()).to_numpy()
 
 
 def _choose_columns(sheet: _Sheet, settings: DatasetSettings) -> tuple[int, list[int], list[int]]:
@@ -142,7 +153,9 @@ def read_csv(path: Path, settings: DatasetSettings) -> Dataset:
     if path.suffix.lower() in (".xlsx", ".xls", ".ods", ".numbers"):
         raise Refusal(f"dataset.path: {path.name} is a spreadsheet. Save it as CSV.")
     try:
-        return _dataset(_Sheet(path, settings.header), settings)
+        return _dataset(_Sheet(path, settings), settings)
+    except UnicodeError:
+        raise Refusal(f"{path.name} mixes text encodings. Save it again as UTF-8.") from None
     except csv.Error as error:
         raise Refusal(
             f"{path.name} cannot be read as a table ({error}). Look for a quote that is never closed."
@@ -152,9 +165,9 @@ def read_csv(path: Path, settings: DatasetSettings) -> Dataset:
 def _dataset(sheet: _Sheet, settings: DatasetSettings) -> Dataset:
     target, features, indexes = _choose_columns(sheet, settings)
     cells = {j: sheet.columns[j] for j in features}
-    x = csv_numbers.as_matrix(cells, settings.decimal, sheet.layout.delimiter == ";", sheet.place)
-    coded = csv_numbers.trimmed(sheet.columns[target]).dictionary_encode().combine_chunks()
-    labels, codes = coded.dictionary.to_pylist(), coded.indices.to_numpy()
+    x = csv_numbers.as_matrix(cells, settings.decimal, sheet.source.delimiter == ";", sheet.place)
+    coded = sheet.columns[target].combine_chunks().dictionary_encode("encode")
+    labels, codes = csv_numbers.trimmed(coded.dictionary).to_pylist(), coded.indices.to_numpy()
     unlabelled = np.array([label.lower() in MISSING for label in labels])[codes]
     incomplete = unlabelled | np.isnan(x @ np.zeros(x.shape[1]))
     if incomplete.any() and settings.missing == "error":
@@ -167,8 +180,8 @@ def _dataset(sheet: _Sheet, settings: DatasetSettings) -> Dataset:
     if incomplete.all():
         raise Refusal(f"{sheet.name} has no complete row. Leave its empty columns out of dataset.features.")
     kept = np.flatnonzero(~incomplete)
-    used, codes = np.unique(codes[kept], return_inverse=True)
-    labels = [labels[code] for code in used]
+    used = np.bincount(codes[kept], minlength=len(labels)) > 0
+    labels, codes = list(itertools.compress(labels, used)), (used.cumsum() - 1)[codes[kept]]
     if sheet.layout.header is None and settings.header is None and _first_label_is_a_name(labels, codes):
         raise csv_layout.undecided_header(sheet.name, sheet.layout.first)
     targets, classes = targets_of(labels, codes, settings.positive, f"{sheet.name}, column {sheet.title(target)}")
@@ -197,5 +210,5 @@ def _dataset(sheet: _Sheet, settings: DatasetSettings) -> Dataset:
 def _first_label_is_a_name(labels: list[str], codes: np.ndarray) -> bool:
     """A header of numbers, such as `2019,2020,class`, passes for a sample whose label no other has."""
     first = label_key(labels[codes[0]])
-    others = {label_key(labels[code]) for code in np.unique(codes[1:])}
+    others = {label_key(labels[code]) for code in np.flatnonzero(np.bincount(codes[1:]))}
     return bool(first[0]) and first not in others and 2 <= len(others) < len(codes) / 2

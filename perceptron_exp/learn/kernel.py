@@ -90,7 +90,13 @@ class _Vector(types.Type):
 
 register_model(_Vector)(lambda manager, kind: models.PrimitiveModel(manager, kind, kind.llvm))
 _FLOATS, _FLAGS = _Vector(types.float64, ir.DoubleType()), _Vector(types.boolean, ir.IntType(1))
+_EIGHT = ir.VectorType(ir.DoubleType(), 8)
 Number = Any  # a float or a bool, or LANES of them
+
+
+def _llvm(builder: Any, name: str, result: Any, operands: Any, **flags: Any) -> Any:
+    shape = ir.FunctionType(result, [operand.type for operand in operands])
+    return builder.call(cgutils.get_or_insert_function(builder.module, shape, name), operands, **flags)
 
 
 def _spread(context: Any, builder: Any, value: Any, kind: Any, vector: _Vector) -> Any:
@@ -124,8 +130,7 @@ type_callable(abs)(lambda _: lambda value: _FLOATS if value == _FLOATS else None
 
 @lower_builtin(abs, _Vector)
 def _lower_abs(context: Any, builder: Any, signature: Any, values: Any) -> Any:
-    shape = ir.FunctionType(_FLOATS.llvm, [_FLOATS.llvm])
-    return builder.call(cgutils.get_or_insert_function(builder.module, shape, f"llvm.fabs.v{LANES}f64"), values)
+    return _llvm(builder, f"llvm.fabs.v{LANES}f64", _FLOATS.llvm, values)
 
 
 @intrinsic
@@ -166,6 +171,57 @@ def _put(_: Any, state: Any, row: Any, value: Any) -> Any:
         builder.store(vector, _row_address(context, builder, signature, values), align=8)
 
     return types.void(state, types.intp, value), lower
+
+
+@intrinsic
+def _turn_tile(_: Any, table: Any, rows: Any, out: Any, lane: Any, column: Any) -> Any:
+    """out[column + j, lane + k] = table[rows[lane + k], column + j] for 8 j and 8 k: far quicker than gathering."""
+
+    def lower(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        source, chosen, target = (context.make_array(signature.args[i])(context, builder, values[i]) for i in range(3))
+        lane, column, index = values[3], values[4], ir.IntType(64)
+
+        def tile_row(array: Any, row: Any, first: Any) -> Any:
+            place = builder.add(builder.mul(row, builder.extract_value(array.shape, 1)), first)
+            return builder.bitcast(builder.gep(array.data, [place]), _EIGHT.as_pointer())
+
+        picks = (builder.load(builder.gep(chosen.data, [builder.add(lane, index(k))])) for k in range(8))
+        tile = [builder.load(tile_row(source, builder.zext(pick, index), column), align=8) for pick in picks]
+        halves = [
+            ir.VectorType(ir.IntType(32), 8)([first + k // 2 + 8 * (k % 2) for k in range(8)]) for first in (0, 4)
+        ]
+        for _ in range(3):  # three perfect shuffles transpose 8 x 8
+            tile = [builder.shuffle_vector(tile[k // 2], tile[k // 2 + 4], halves[k % 2]) for k in range(8)]
+        for j, turned in enumerate(tile):
+            builder.store(turned, tile_row(target, builder.add(column, index(j)), lane), align=8)
+
+    return types.void(table, rows, out, types.intp, types.intp), lower
+
+
+@intrinsic
+def _dot_in_any_order(_: Any, w: Any, x: Any) -> Any:
+    """For x.size >= 8. The last vector overlaps the one before, with its repeats zeroed, so no scalar loop is left."""
+
+    def lower(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        arrays = [context.make_array(kind)(context, builder, value) for kind, value in zip(signature.args, values)]
+        index = ir.IntType(64)
+
+        def product(at: Any) -> Any:
+            places = (builder.bitcast(builder.gep(array.data, [at]), _EIGHT.as_pointer()) for array in arrays)
+            return builder.fmul(*(builder.load(place, align=8) for place in places), flags=["contract"])
+
+        last = builder.sub(arrays[1].nitems, index(8))
+        repeats = builder.and_(builder.neg(last), index(7))
+        fresh = builder.bitcast(
+            builder.trunc(builder.shl(index(255), repeats), ir.IntType(8)), ir.VectorType(ir.IntType(1), 8)
+        )
+        total = cgutils.alloca_once_value(builder, builder.select(fresh, product(last), _EIGHT(None)))
+        with cgutils.for_range_slice(builder, index(0), last, index(8)) as (at, _):
+            builder.store(builder.fadd(builder.load(total), product(at), flags=["reassoc", "contract"]), total)
+        operands = [ir.DoubleType()(-0.0), builder.load(total)]
+        return _llvm(builder, "llvm.vector.reduce.fadd.v8f64", ir.DoubleType(), operands, fastmath=["reassoc"])
+
+    return types.float64(w, x), lower
 
 
 # ---- The rule
@@ -225,17 +281,14 @@ def _net(w: Array, x: Array) -> float:
     return total - w[x.size]
 
 
-_net_in_any_order = njit(**_BARE, no_cpython_wrapper=True, fastmath={"reassoc", "contract"})(_net.py_func)
-
-
 @inlined
 def _deciding_net(w: Array, x: Array, reach: float, margin: float) -> float:
     """A net that `error` treats as it would the left-to-right sum.
 
     A vectorised sum rounds differently, by less than `doubt`. Only when that could matter is it redone.
     """
-    if x.size >= 12:
-        net = _net_in_any_order(w, x)
+    if x.size >= 8:
+        net = _dot_in_any_order(w, x) - w[x.size]
         doubt = (x.size + 2) * 2.0**-51 * reach + 1e-300
         if abs(net) > doubt and abs(abs(net) - margin) > doubt:
             return net
@@ -312,8 +365,8 @@ def train_each(
                 for step in range(n):
                     other = np.uint64(_pick(key, mode.first_epoch + epoch, step, n))
                     order[step], order[other] = order[other], order[step]
-            fired = 0
-            for step in range(n + 1):
+            fired = step = 0
+            while True:
                 if unscored:
                     wrong = _errors_up_to(fewest, w, data.columns[d], targets, n, mode.tie, nets)
                     if wrong < fewest:
@@ -324,9 +377,15 @@ def train_each(
                         return
                 if step == n:  # the extra turn only scores the epoch's last update
                     break
-                i = np.uint64(order[step] if mode.shuffled else step)
-                net = _deciding_net(w, x[i], np.inf if tracing else reach, margin)
-                e = error(net, targets[i], mode.tie, margin)
+                # Most samples change nothing, so this loop is kept free of all else.
+                until, doubt_from = step + 1 if tracing or mode.keep == MEAN else n, np.inf if tracing else reach
+                while True:
+                    i = np.uint64(order[step] if mode.shuffled else step)
+                    net = _deciding_net(w, x[i], doubt_from, margin)
+                    e = error(net, targets[i], mode.tie, margin)
+                    step += 1
+                    if e != 0 or step == until:
+                        break
                 if e != 0:
                     for j in range(inputs):
                         w[j] = moved(w[j], rate, e, steps[i, j])
@@ -343,7 +402,7 @@ def train_each(
                     for j in range(size):
                         w[np.uint64(size + j)] += w[j]
                 if tracing:
-                    row = record[epoch * n + step]
+                    row = record[epoch * n + step - 1]
                     row[SAMPLE], row[NET], row[ERROR] = i, net, e
                     _copy(w, row[WEIGHTS:], size)
             epoch += 1
@@ -380,10 +439,10 @@ def train_each(
 
 # The lanes' state has a row for each knob, then these;
 (
-    _GROWTH, _RUN, _TARGET, _FIRED, _EPOCH, _UPDATES, _ANCHOR_EPOCH, _ANCHOR_UPDATES, _CYCLED, _PERIOD, _BOUND, _FIELDS,
-) = range(5, 17)  # fmt: skip
+    _GROWTH, _RUN, _FIRED, _EPOCH, _UPDATES, _ANCHOR_EPOCH, _ANCHOR_UPDATES, _CYCLED, _PERIOD, _BOUND, _FIELDS,
+) = range(5, 16)  # fmt: skip
 # then these for each weight in turn, and for theta.
-_W, _BEFORE, _ANCHOR, _SUM, _X, _STEP, _STRIDE = range(7)
+_W, _BEFORE, _ANCHOR, _SUM, _STRIDE = range(5)
 
 
 def lane_rows(inputs: int) -> int:
@@ -395,33 +454,44 @@ def _at(j: int) -> int:
     return _FIELDS + j * _STRIDE
 
 
+class Deck(NamedTuple):
+    """For shuffled lanes, each of which is at a sample of its own. Empty otherwise."""
+
+    samples: Array  # (N, W): x, the target, then the steps if they differ from x; padded to a multiple of 8
+    dealt: Array  # (W, LANES): each lane's row of those
+    first_step: int  # the column at which the steps start
+    order: Array  # ((N + 1) * LANES,)
+    keys: Array  # (LANES,)
+
+
 @inlined
-def _lane_step(s: Array, x: Array, step: Array, target: Number, tie: bool, own_samples: bool) -> None:
-    """One sample in every lane: the one given, or each lane's own."""
-    net = _get(s, _at(0)) * _where(own_samples, _get(s, _at(0) + _X), x[0])
+def _lane_step(s: Array, x: Array, step: Array, target: Number, tie: bool, deck: Deck, own: bool) -> None:
+    """One sample in every lane: the one given, or each lane's own from the deck."""
+    net = _get(s, _at(0)) * _where(own, _get(deck.dealt, 0), x[0])
     for j in range(1, x.size):
-        net = net + _get(s, _at(j)) * _where(own_samples, _get(s, _at(j) + _X), x[j])
+        net = net + _get(s, _at(j)) * _where(own, _get(deck.dealt, j), x[j])
     theta = _at(x.size)
     e = error(net - _get(s, theta), target, tie, _get(s, MARGIN))
     _put(s, theta, moved(_get(s, theta), _get(s, THETA_RATE), e, -1.0))
     _put(s, _FIRED, _get(s, _FIRED) + abs(e))
     rate = _get(s, RATE)
     for j in range(x.size):
-        _put(s, _at(j), moved(_get(s, _at(j)), rate, e, _where(own_samples, _get(s, _at(j) + _STEP), step[j])))
+        _put(s, _at(j), moved(_get(s, _at(j)), rate, e, _where(own, _get(deck.dealt, deck.first_step + j), step[j])))
 
 
 @inlined
-def _deal(s: Array, x: Array, steps: Array, targets: Array, step: int, n: int, keys: Array, order: Array) -> None:
+def _deal(deck: Deck, epochs: Array, step: int, n: int) -> None:
     """Give each lane the next sample of its own shuffle."""
-    picks, here, epochs = order[n * LANES :], order[step * LANES :], s[_EPOCH]
+    order, keys = deck.order, deck.keys
+    picks, here = order[n * LANES :], order[step * LANES :]
     for k in range(keys.size):
         picks[k] = _pick(keys[k], int(epochs[k]), step, n) * LANES + k
     for k in range(keys.size):
-        i = order[picks[k]]
-        order[picks[k]] = here[k]
-        s[_TARGET, k] = targets[i]
-        for j in range(x.shape[1]):
-            s[np.uint64(_at(j) + _X), k], s[np.uint64(_at(j) + _STEP), k] = x[i, j], steps[i, j]
+        other = picks[k]
+        picks[k], order[other] = order[other], here[k]
+    for lane in range(0, keys.size, 8):
+        for column in range(0, deck.samples.shape[1], 8):
+            _turn_tile(deck.samples, picks, deck.dealt, lane, column)
 
 
 @inlined
@@ -493,8 +563,7 @@ def train_lanes(
     neuron: int,
     todo: Array,
     s: Array,
-    keys: Array,
-    order: Array,
+    deck: Deck,
     few: int,
     stop: Array,
 ) -> None:
@@ -502,7 +571,7 @@ def train_lanes(
 
     Runs that may leave the exact range stay UNTRAINED, for `train_each` to judge. So do the last
     stragglers, once the idle lanes have cost more than starting those few again would.
-    s: (lane_rows(R), LANES) zeros. keys: (LANES,). order: ((N + 1) * LANES,) if shuffled.
+    s: (lane_rows(R), LANES) zeros.
     """
     n, inputs = data.train, data.x.shape[2]
     x, steps, targets, peaks = data.x[0], data.steps[0], data.targets[0, neuron], data.peaks[0]
@@ -522,26 +591,26 @@ def train_lanes(
             if taken < todo.size:
                 run = np.uint64(todo[taken])
                 _load(s, k, runs.weights[run, neuron], runs.knobs[run], peaks)
-                s[_RUN, k], keys[k] = run, runs.order_keys[run]
+                s[_RUN, k], deck.keys[k] = run, runs.order_keys[run]
                 taken += 1
                 busy += 1
         if busy < few:
             idle += few - busy
             invested = 0.0
-            for lane in range(keys.size):
+            for lane in range(s.shape[1]):
                 invested += s[_EPOCH, lane] if s[_RUN, lane] >= 0 else 0.0
             if idle >= invested:
                 return
         _put(s, _FIRED, 0.0)
         if mode.shuffled:
             for place in range(n * LANES):
-                order[place] = place // LANES
+                deck.order[place] = place // LANES
         for step in range(n):
             if mode.shuffled:
-                _deal(s, x, steps, targets, step, n, keys, order)
-                _lane_step(s, x[0], x[0], _get(s, _TARGET) > 0.0, mode.tie, True)
+                _deal(deck, s[_EPOCH], step, n)
+                _lane_step(s, x[0], x[0], _get(deck.dealt, inputs) > 0.0, mode.tie, deck, True)
             else:
-                _lane_step(s, x[step], steps[step], targets[step], mode.tie, False)
+                _lane_step(s, x[step], steps[step], targets[step], mode.tie, deck, False)
             if mode.keep == MEAN:
                 for j in range(inputs + 1):
                     _put(s, _at(j) + _SUM, _get(s, _at(j) + _SUM) + _get(s, _at(j)))

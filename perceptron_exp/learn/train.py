@@ -122,18 +122,28 @@ def _aligned(rows: int, cells: int) -> np.ndarray:
     return spare[skip : skip + rows * cells].reshape(rows, cells)
 
 
+def _deck(data: kernel.Data, neuron: int, shuffled: bool) -> kernel.Deck:
+    n, normalized = data.train if shuffled else 0, data.steps is not data.x
+    columns = np.column_stack([data.x[0, :n], data.targets[0, neuron, :n], *[data.steps[0, :n]] * normalized])
+    samples = _aligned(n, columns.shape[1])
+    samples[:, : columns.shape[1]] = columns
+    order, keys = np.empty((n + 1) * kernel.LANES, np.uint32), np.zeros(kernel.LANES, np.uint64)
+    return kernel.Deck(
+        samples, _aligned(samples.shape[1], kernel.LANES), (data.x.shape[2] + 1) * normalized, order, keys
+    )
+
+
 def _train_layer(data: kernel.Data, runs: kernel.Runs, mode: kernel.Mode, todo: np.ndarray, stop: np.ndarray) -> None:
     inputs = data.x.shape[2]
     # With fewer runs than this, one at a time is quicker. So it is for wide data, whose sums vectorise instead.
     few = 40 if mode.shuffled else min(6 + inputs, 32)
-    fits_lanes = inputs <= 12 and data.train <= 2**16 if mode.shuffled else inputs <= 64
+    fits_lanes = inputs <= 64 and (data.train <= 2**16 or not mode.shuffled)
     lanes = fits_lanes and len(todo) >= few and len(data.x) == 1 and mode.keep != kernel.BEST and not mode.first_epoch
     for neuron in range(runs.weights.shape[1]):
         left = todo
         if lanes:
-            state, keys = _aligned(kernel.lane_rows(inputs), kernel.LANES), np.zeros(kernel.LANES, np.uint64)
-            order = np.empty((data.train + 1) * kernel.LANES if mode.shuffled else 0, np.uint32)
-            kernel.train_lanes(data, runs, mode, neuron, todo, state, keys, order, few, stop)
+            state = _aligned(kernel.lane_rows(inputs), kernel.LANES)
+            kernel.train_lanes(data, runs, mode, neuron, todo, state, _deck(data, neuron, mode.shuffled), few, stop)
             left = todo[runs.counts[todo, neuron, kernel.OUTCOME] == kernel.UNTRAINED]
         train_each(data, runs, mode, neuron, left, stop)
 
@@ -194,8 +204,9 @@ def _fits(
             if chosen.any():
                 data, tie = problem.data(settings, in_units), settings.tie == 1
                 kernel.count_errors(data, runs, chosen.nonzero()[0], first, last, tie, dataset.one_hot, spans, out)
-    weights = runs.weights[:, :, :-1] / (spans * units[:, :1])[:, :, None]
-    thresholds = runs.weights[:, :, -1] / (spans * units[:, 1:])
+    weights, thresholds = runs.weights[:, :, :-1], runs.weights[:, :, -1]
+    if exact.any():
+        weights, thresholds = weights / (spans * units[:, :1])[:, :, None], thresholds / (spans * units[:, 1:])
     accuracies = ((dataset.train - errors) / dataset.train, (dataset.test - test_errors) / (dataset.test or np.nan))
     return Fits(weights, thresholds, outcome, epochs, updates, exact, errors, *accuracies)
 

@@ -42,7 +42,7 @@ def check(plan: Plan, tables: dict[str, Dataset]) -> Workload:
             weights = max(weights, neurons * (inputs + 1))
     # A part is seconds of work at most, but parts are neither a trickle of tiny files nor large tables.
     by_work = max(4 * 10**9 // steps, math.ceil(plan.size / 100), min(128, plan.size // 8))
-    return Workload(steps, max(1, min(by_work, 2**18, 2**22 // weights)), plan.size * (8 * weights + 16))
+    return Workload(steps, max(1, min(by_work, 2**17, 2**22 // weights)), plan.size * (8 * weights + 16))
 
 
 def _corners(plan: Plan, variant: Variant) -> Iterator[Settings]:

@@ -117,4 +117,6 @@ def runs_table(plan: Plan, runs: np.ndarray, trained: Sequence[tuple["Batch", "F
         columns["test_accuracy"] = numbers(tested, ~np.isnan(tested))
     columns["weights"], columns["thresholds"] = lists("weights"), lists("thresholds")
     columns["exact"] = numbers(gathered((fits.exact for _, fits in trained), bool))
-    return pa.table(columns)
+    # A column that can hold no null is written a third quicker.
+    optional = {"test_accuracy", *plan.sometimes_null}
+    return pa.table(columns, pa.schema(pa.field(name, array.type, name in optional) for name, array in columns.items()))

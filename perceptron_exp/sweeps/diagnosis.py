@@ -148,11 +148,14 @@ class Diagnosis:
             answered.setdefault(family, set()).add(int(code))
         for batch in cut:
             for answer, members in self._answered(batch, answered.get(batch.family, set())):
-                rows, findings = batch.piece.rows[members], answer.findings
+                if not len(members):
+                    continue
+                rows, findings = columns.place(batch.piece.rows[members]), answer.findings
                 radius[rows] = findings[0].radius
                 margin[rows] = np.min([finding.margin or np.nan for finding in findings])
                 bound[rows] = bounds = _bounds(batch, members, answer)
                 if (lost := failed[rows]).any():
+                    rows = batch.piece.rows[members]
                     texts, codes = [answer.obstacle], np.zeros(1, int)
                     if not answer.obstacle:
                         texts, codes = reasons.for_solvable(batch.settings, cycled[rows[lost]], bounds[lost])
@@ -166,7 +169,7 @@ class Diagnosis:
 
     def _answered(self, batch: Batch, codes: set[int]) -> list[tuple[Answer, np.ndarray]]:
         """Each answer that the batch has, with the positions of its runs."""
-        candidates = np.flatnonzero(np.isin(batch.dataset_codes, list(codes)))
+        candidates = np.flatnonzero(np.isin(batch.dataset_codes, list(codes), kind="sort")) if codes else []
         if not len(candidates):
             return []
         questions, found = _Questions(batch), []

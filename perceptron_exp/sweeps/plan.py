@@ -206,6 +206,11 @@ class Plan:
         return {name: list(each.values()) for name, each in found.items() if each and not name.endswith(".kind")}
 
     @cached_property
+    def sometimes_null(self) -> list[str]:
+        absent = {name for variant in self.variants for name in self.columns.keys() - variant.columns.keys()}
+        return [name for name, each in self.columns.items() if name in absent or any(None in c.sample() for c in each)]
+
+    @cached_property
     def varying(self) -> list[str]:
         """The settings that tell runs apart, in the order of their axes. Those that only follow one are left out."""
         names = [axis.name for axis in self.axes if axis.name in self.columns and axis.size > 1]

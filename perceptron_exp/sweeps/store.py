@@ -225,7 +225,18 @@ def read_part(path: Path, columns: Sequence[str] | None = None) -> pa.Table:
 def write_part(table: pa.Table, path: Path) -> None:
     # Without Arrow's own schema, pandas reads dictionaries as plain text. Numbers are not worth hashing.
     texts = [field.name for field in table.schema if pa.types.is_dictionary(field.type)]
+    deltas = {field.name: "DELTA_BINARY_PACKED" for field in table.schema if pa.types.is_integer(field.type)}
+    packing = {
+        field.name: "snappy" for field in table.schema if field.name not in deltas
+    }  # not the lists: drawn weights hardly shrink
     with replacing(path) as draft:
         pq.write_table(
-            table, draft, store_schema=False, use_dictionary=texts, write_statistics=False, compression="lz4"
+            table,
+            draft,
+            store_schema=False,
+            use_dictionary=texts,
+            write_statistics=False,
+            compression=packing,
+            column_encoding=deltas,
+            write_batch_size=8192,
         )

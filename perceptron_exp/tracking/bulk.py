@@ -139,9 +139,11 @@ class BulkRoute:
                         f"INSERT OR IGNORE INTO {table} ({_METRIC.replace(' ', ', ')}) VALUES (?,?,?,?,?,?)", these
                     )
 
-    def close_parent(self, folder: Path, files: list[Path]) -> None:
+    def upload(self, folder: Path, files: list[Path]) -> None:
         for file in files:
             self._copy(self.parent, file, file.relative_to(folder))
+
+    def close_parent(self) -> None:
         with writing(self.database) as connection:
             now = int(time.time() * 1000)
             connection.execute(

@@ -129,9 +129,11 @@ class ClientRoute:
             self.client.log_artifact(run, str(figure))
             self.client.log_batch(run, [Metric("mistakes", count, self.started, epoch) for epoch, count in history])
 
-    def close_parent(self, folder: Path, files: list[Path]) -> None:
+    def upload(self, folder: Path, files: list[Path]) -> None:
         for file in files:
             self.client.log_artifact(self.parent, str(file), file.parent.name if file.parent != folder else None)
+
+    def close_parent(self) -> None:
         self.client.set_terminated(self.parent)
 
 

@@ -154,10 +154,9 @@ def plotted(sweep: Sweep) -> Iterator[tuple[str, Path, list[list[int]]]]:
             yield run, sweep.folder / "figures" / f"run-{run}.png", history
 
 
-def files(sweep: Sweep) -> list[Path]:
-    """What the parent carries: enough to verify the sweep from a download."""
-    found = [*sweep.folder.glob("[!.]*"), *sweep.folder.glob("[!.]*/[!.]*")]
-    return sorted(path for path in found if path.is_file())
+def _files(sweep: Sweep, *patterns: str) -> list[Path]:
+    """In all, the parent carries enough to verify the sweep from a download."""
+    return sorted(path for pattern in patterns for path in sweep.folder.glob(pattern + "[!.]*") if path.is_file())
 
 
 class Route(Protocol):
@@ -166,7 +165,8 @@ class Route(Protocol):
     def open_parent(self, record: Records) -> str: ...
     def add(self, batches: Iterable[Records]) -> None: ...
     def attach(self, plotted: list[tuple[str, Path, list[list[int]]]]) -> None: ...
-    def close_parent(self, folder: Path, files: list[Path]) -> None: ...
+    def upload(self, folder: Path, files: list[Path]) -> None: ...
+    def close_parent(self) -> None: ...
 
 
 def log_runs(route: Route, sweep: Sweep, overview: summary.Overview) -> None:
@@ -175,8 +175,10 @@ def log_runs(route: Route, sweep: Sweep, overview: summary.Overview) -> None:
         replace(batch, tags=batch.tags | {PARENT_TAG: [parent_id] * len(batch.tags[NUMBER_TAG])})
         for batch in children(sweep, overview)
     )
+    route.upload(sweep.folder, _files(sweep, "runs/", "data/"))
 
 
 def log_files(route: Route, sweep: Sweep) -> None:
     route.attach(list(plotted(sweep)))
-    route.close_parent(sweep.folder, files(sweep))
+    route.upload(sweep.folder, _files(sweep, "", "figures/"))
+    route.close_parent()
