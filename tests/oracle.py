@@ -48,7 +48,8 @@ class Unit:
 
 
 def train_unit(
-    x, y, w, theta, alpha, max_epochs, learn_theta=True, tie=1, sign=False, seed=None, margin=None, normalize=False, keep="last"
+    x, y, w, theta, alpha, max_epochs,
+    learn_theta=True, tie=1, sign=False, seed=None, margin=None, normalize=False, keep="last"
 ):  # fmt: skip
     """`seed` shuffles. No shortcut: every epoch is made."""
 

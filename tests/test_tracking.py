@@ -193,7 +193,7 @@ def test_the_ui_verb_serves_the_store_on_loopback():
         try:
             link = next(line for line in process.stdout if "http" in line).split()[-1]
             address = link.partition("/#")[0]
-            assert link.startswith("http://127.0.0.1:") and link.endswith("/#/experiments/1/runs")
+            assert link.startswith("http://127.0.0.1:") and "/#/experiments/1/runs" in link
             assert logged(client_for(address))[1][0].data.metrics["epochs"] == 18
         finally:
             process.send_signal(signal.SIGINT)

@@ -31,7 +31,7 @@ class Chart:
 def new_chart(name: str, title: str, subtitle: str, height: float = 4.2) -> tuple[Chart, Any]:
     figure = Figure((6.6, height), layout="constrained")
     ax = figure.add_subplot()
-    heading(ax, title, subtitle)
+    heading(ax, title, subtitle, letters=52)
     return Chart(name, title, figure), ax
 
 

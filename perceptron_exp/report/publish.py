@@ -48,6 +48,7 @@ def _scene(sweep: Sweep, run: Run, history: History | None) -> Scene:
     row, dataset = run.row, run.replay.problem.dataset
     title = f"{wording.dataset_title(run.values)}: {wording.outcome_text(row['outcome'], row['epochs'])}"
     detail = f"run {row['run']}  {wording.label_of(run.values, sweep.plan.varying)}" * (sweep.plan.size > 1)
+    detail = "; ".join(filter(None, [detail, "inputs standardized" * run.values["dataset.standardize"]]))
     scene = Scene(dataset, run.model, title, row["outcome"] == "converged", detail)
     if history is None:
         return scene

@@ -169,8 +169,7 @@ class Diagnosis:
 
     def _answered(self, batch: Batch, codes: set[int]) -> list[tuple[Answer, np.ndarray]]:
         """Each answer that the batch has, with the positions of its runs."""
-        candidates = np.flatnonzero(np.isin(batch.dataset_codes, list(codes), kind="sort")) if codes else []
-        if not len(candidates):
+        if not codes or not len(candidates := np.flatnonzero(np.isin(batch.dataset_codes, list(codes), kind="sort"))):
             return []
         questions, found = _Questions(batch), []
         for group in groups(questions.labels[candidates]):

@@ -14,6 +14,7 @@ from perceptron_exp.tracking import bulk
 from perceptron_exp.tracking.target import Target, environment, uri_from_its_folder
 
 HOST = "127.0.0.1"
+_VIEW = "workflowType=machine_learning"  # or the UI offers its pages for language models
 
 
 def free_port(wanted: int | None) -> int:
@@ -40,7 +41,7 @@ class Server:
                 raise Refusal(f"The MLflow store at {target.shown} cannot be opened: {error}.") from None
             with closing(sqlite3.connect(database)) as connection:
                 latest = connection.execute("SELECT experiment_id FROM runs ORDER BY rowid DESC LIMIT 1").fetchone()
-            self.page += f"/{latest[0]}/runs" if latest else ""
+            self.page += f"/{latest[0]}/runs?{_VIEW}" if latest else ""
         # The URI goes by the environment, where `ps` cannot show its password.
         settings = {"MLFLOW_BACKEND_STORE_URI": uri_from_its_folder(database) if database else target.uri}
         command = [sys.executable, "-m", "mlflow", "server", "--host", HOST, "--port", str(self.port), "--workers", "1"]
