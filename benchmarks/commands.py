@@ -1,13 +1,17 @@
 """Whole commands, from the start of Python to its exit."""
 
 import shutil
+import subprocess
 import sys
 import tempfile
 from functools import cache
 from pathlib import Path
 
 import in_process
-from timing import STOCK, command, faster, heading, ours, within
+import numpy as np
+from timing import OURS, STOCK, call, command, faster, heading, ours, shown, within
+
+from perceptron_exp import load, matlab, sweep
 
 TEN_THOUSAND = "alpha=0.01,0.1 seed=range(5000) init=uniform"
 SHAPES = {
@@ -111,3 +115,32 @@ def shapes():
         faster(name, ours(overrides).seconds, stock_for(10_000), 100)
     ours("seed=range(90000) mlflow.max_runs=90000")
     faster("into a store that holds 100,000 runs", ours(TEN_THOUSAND).seconds, stock_for(10_000), 100)
+
+
+def _on_a_sweep(overrides):
+    times = {"`sweep()`": call(lambda: sweep(*overrides.split()), 2), "`load().runs`": call(lambda: load().runs)}
+    return times | {f"`{verb}`": ours(verb).seconds for verb in ("show --run 1", "report", "verify", "resume")}
+
+
+def _in_matlab(samples):
+    p = np.random.default_rng(0).normal(size=(10, samples))
+    net, t = matlab.newp([[-1, 1]] * 10), p[0] > 0.1
+    calls = {"train": lambda: matlab.train(net, p, t), "adapt": lambda: matlab.adapt(net, p, t)}
+    return {f"`matlab.{name}`": call(work) for name, work in (calls | {"sim": lambda: matlab.sim(net, p)}).items()}
+
+
+def interfaces():
+    print("\n### The other interfaces\n\nSmall is 2 runs or 4 samples; large is a million of either.\n")
+    print("| call | small | large |\n|---|---:|---:|")
+    empty_store()
+    small = _on_a_sweep("alpha=0.01,0.1") | _in_matlab(4)
+    large = _on_a_sweep("alpha=0.01,0.1 init=uniform seed=range(500000)") | _in_matlab(10**6)
+    for name in small:
+        print(f"| {name} | {shown(small[name])} | {shown(large[name])} |")
+    heading("An MLflow server on loopback, against the stock script (extrapolated)")
+    with subprocess.Popen([*OURS, "ui"], stdout=subprocess.PIPE, stderr=subprocess.DEVNULL, text=True) as server:
+        try:
+            uri = next(line for line in server.stdout if "http" in line).split()[-1].partition("/#")[0]
+            faster("300 runs", ours(f"seed=range(300) mlflow.uri={uri} mlflow.experiment=http").seconds, stock_for(300))
+        finally:
+            server.terminate()

@@ -56,7 +56,8 @@ def kernel():
             measure(runs, rule, "given", 2)
         measure(runs // 64, "pocket", "given", 2)
         measure(runs, "classic", "shuffled", 2)
-    _against_the_plain_loop("AND", DatasetSettings("and", inputs=2), 16384, "classic", "given", 4)
+    for rule, order, target in (("classic", "given", 4), ("classic", "shuffled", 2), ("pocket", "given", 2)):
+        _against_the_plain_loop("AND", DatasetSettings("and", inputs=2), 8192, rule, order, target)
     overrides = ["dataset=clouds", "dataset.noise=0.1", "dataset.n=200", "init=uniform", "init.seed=range(65536)"]
     plan = compose(overrides, lambda request: request.plan)
 

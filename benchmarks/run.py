@@ -15,12 +15,13 @@ import in_process
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--sonar", type=lambda path: Path(path).resolve(), help="the UCI sonar data, without a header")
-    parser.add_argument("sections", nargs="*", help="main_job, large, shapes, kernel, estimator, csv; by default all")
+    parser.add_argument("sections", nargs="*", help="main_job large shapes interfaces kernel estimator csv, or all")
     arguments = parser.parse_args()
     sections = {
         "main_job": commands.main_job,
         "large": commands.large,
         "shapes": commands.shapes,
+        "interfaces": commands.interfaces,
         "kernel": in_process.kernel,
         "estimator": lambda: in_process.estimator(arguments.sonar),
         "csv": in_process.csv,

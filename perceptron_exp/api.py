@@ -87,6 +87,10 @@ def sweep(*overrides: str, **settings: Any) -> Results:
         table = from_arrays(data[0], data[1], None if positive is None else str(positive))
         named |= {"dataset": "arrays", "dataset.path": data_file(table)}
         tables[build.table_key(DatasetSettings("arrays", path=data_file(table)))] = table
+    elif data is not None and not all(
+        isinstance(name, str) for name in (data if type(data) in (list, tuple) else [data])
+    ):
+        raise Refusal("dataset must be a name, a list of names, or one tuple (X, y).")
     arguments = [*overrides, *(f"{name}={_text(name, value)}" for name, value in named.items())]
 
     def task(request: Request) -> Results:
@@ -128,7 +132,7 @@ def _text(name: str, value: Any) -> str:
         value = evenly if len(evenly) == len(value) and list(evenly) == value else value
     if isinstance(value, range):
         return f"range({value.start},{value.stop},{value.step})"
-    if value == []:
+    if isinstance(value, list) and not value:
         raise Refusal(f"{name} is an empty sweep. Give it at least one value.")
     if _depth(value) > _DEPTH.get(name, 0):
         return ",".join(map(as_override, value))

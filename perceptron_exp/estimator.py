@@ -29,6 +29,7 @@ class Perceptron(ClassifierMixin, BaseEstimator):
     """Rosenblatt's perceptron: y = 1 if w . x - theta >= 0; w += alpha * x * (t - y).
 
     Parameters are the config's keys, with `_` for the dot; None takes the value of the `init` or `rule` preset.
+    Class 1 is the later of two in NumPy's order, as scikit-learn expects; unlike a sweep's, that order heeds case.
     More than two labels train a neuron for each, and a y with several columns a neuron for each column.
 
     >>> model = Perceptron(alpha=0.1).fit([[0, 0], [0, 1], [1, 0], [1, 1]], [0, 0, 0, 1])
@@ -154,12 +155,14 @@ class Perceptron(ClassifierMixin, BaseEstimator):
             if (value := getattr(self, name.replace(".", "_"))) is not None:
                 if name == "init.weights" and name not in values:
                     raise Refusal('init_weights needs init="given".')
-                if name in values:  # as in a sweep, an option passes over the keys that it lacks
+                if name in values:
                     values[name] = value
-        plain = {
-            name: value.tolist() if isinstance(value, np.ndarray | np.generic) else value
-            for name, value in values.items()
-        }
+                else:  # no error, so that a grid search may cross it with every option
+                    group = name.partition(".")[0]
+                    warnings.warn(
+                        f"{name.replace('.', '_')} does not apply to {group}={getattr(self, group)!r}.", stacklevel=4
+                    )
+        plain = {name: value.tolist() if hasattr(value, "tolist") else value for name, value in values.items()}
         cleaned = {name: checked(name, value, name.replace(".", "_")) for name, value in plain.items()}
         return Settings.of(cleaned | {"max_epochs": 1} if one_epoch else cleaned)
 
@@ -187,6 +190,8 @@ class Perceptron(ClassifierMixin, BaseEstimator):
         X, y = _naming(
             "X and y", validate_data, self, X, y, reset, dtype=float, ensure_all_finite=False, multi_output=vectors
         )
+        if y.dtype == object and len({type(label) for label in y.ravel().tolist()}) > 1:
+            raise Refusal("y has a missing label, or labels of different types.")
         if y.ndim == 1:
             _naming("y", check_classification_targets, y)
         return X, y

@@ -144,6 +144,12 @@ def _columns(value: Any, height: int, name: str) -> np.ndarray:
     return matrix
 
 
+def _targets(net: Network, P: Any, T: Any) -> np.ndarray:
+    """A sequence of inputs has a sequence of targets, even if those are written as plain lists."""
+    paired = _is_sequence(P) and isinstance(T, list | tuple) and len(T) == len(P)
+    return _columns([as_numbers(item, "T") for item in T] if paired else T, len(net.b), "T")
+
+
 def _like(columns: np.ndarray, P: Any, inputs: int) -> Any:
     """Outputs in the form in which the inputs came."""
     if _is_sequence(P):
@@ -162,7 +168,7 @@ def sim(net: Network, P: Any) -> Any:
 
 
 def _learn(net: Network, P: Any, T: Any, epochs: int) -> tuple[Network, Fits, Replay]:
-    x, t = _columns(P, net.IW.shape[1], "P").T, _columns(T, len(net.b), "T")
+    x, t = _columns(P, net.IW.shape[1], "P").T, _targets(net, P, T)
     low = -1 if net.transferFcn == "hardlims" else 0
     if t.shape[1] != len(x) or not ((t == low) | (t == 1)).all():
         raise Refusal(f"T must hold {low} or 1 for each of the {len(x)} columns of P.")
@@ -186,7 +192,7 @@ def train(net: Network, P: Any, T: Any) -> Network:
 def adapt(net: Network, P: Any, T: Any) -> tuple[Network, Any, Any]:
     """net.adaptParam.passes passes, sample by sample: the new network, and the last pass's outputs and errors."""
     net, _, replay = _learn(net, P, T, checked("max_epochs", net.adaptParam.passes, "net.adaptParam.passes"))
-    targets = _columns(T, len(net.b), "T").astype(int)
+    targets = _targets(net, P, T).astype(int)
     errors = np.zeros_like(targets)  # a neuron that has converged is not in the trace, and makes none
     for steps in replay.steps(replay.epochs, updates_only=True):
         errors[steps.get("neuron", 1) - 1, steps["sample"] - 1] = steps["error"]

@@ -186,11 +186,15 @@ def checked(name: str, value: Any, shown_as: str = "", key: Key | None = None) -
         shown, name = as_override(value), shown_as or name
         if value == "???":
             raise Refusal(f"{name} needs a value: give {key.expects}.") from None
-        raise Refusal(f"{name}={shown[:60]} is not allowed: {name} must be {key.expects}.") from None
+        sweeps = isinstance(value, list) and key.type is not list and name in SETTINGS
+        hint = " To sweep, drop the brackets; in YAML, put it under hydra.sweeper.params." * sweeps
+        raise Refusal(f"{name}={shown[:60]} is not allowed: {name} must be {key.expects}.{hint}") from None
 
 
 def unknown_key(name: str) -> Refusal:
-    return Refusal(f"{name} is not a setting. {suggest(name, KEYS)}")
+    elsewhere = dict.fromkeys(("lr", "eta", "eta0", "learning_rate"), "alpha") | {"max_iter": "max_epochs"}
+    meant = (elsewhere | {"bias": "theta", "threshold": "theta"}).get(name, name)
+    return Refusal(f"{name} is not a setting. {suggest(meant, sorted(KEYS, key=lambda key: key.count('.')))}")
 
 
 def as_override(value: Any) -> str:

@@ -16,7 +16,7 @@ from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 from sklearn.utils.estimator_checks import check_estimator
 
-from perceptron_exp import Perceptron, estimator, matlab, plot_boundary, presets
+from perceptron_exp import Perceptron, estimator, matlab, plot_boundary, presets, sweep
 
 pytestmark = pytest.mark.filterwarnings("ignore::sklearn.exceptions.ConvergenceWarning")
 AND, XOR = [0, 0, 0, 1], [0, 1, 1, 0]
@@ -79,6 +79,11 @@ def test_dataframes_words_pipelines_and_grid_search():
     assert Perceptron().fit(table, words).feature_names_in_.tolist() == list("abc")
 
 
+def test_a_parameter_that_does_not_apply_warns():
+    with pytest.warns(UserWarning, match="rule_margin does not apply"):
+        Perceptron(rule_margin=5).fit(GATE_X, AND)
+
+
 def test_many_classes_and_target_vectors():
     assert Perceptron().fit(np.eye(3), list("cab")).predict(np.eye(3)).tolist() == list("cab")
     vectors = [[-1, -1], [-1, 1], [-1, 1], [1, 1]]
@@ -119,6 +124,8 @@ def test_it_warns_and_traces_and_pickles_without_its_samples():
         (lambda: Perceptron().fit(GATE_X, [0, 1, np.nan, 1]), "y"),
         (lambda: Perceptron().fit(GATE_X, AND).predict(np.ones((1, 3))), "X has 3 features"),
         (lambda: Perceptron().fit(GATE_X, AND).predict(np.full((1, 2), np.inf)), "X contains"),
+        (lambda: Perceptron().fit(GATE_X, ["a", None, "a", "b"]), "y has a missing"),
+        (lambda: sweep(dataset=pd.DataFrame(GATE_X)), "dataset must be"),
         (lambda: matlab.newp([[0, 1, 2]]), "PR"),
         (lambda: matlab.newp([[0, 1]], 0), "S"),
         (lambda: matlab.newp([[0, 1]], 1, "logsig"), "TF"),

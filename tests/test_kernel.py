@@ -19,7 +19,7 @@ from perceptron_exp.settings import OUTCOMES, Rule, Settings
 def problems(draw, runs):
     rng = np.random.default_rng(draw(st.integers(0, 2**32)))
     n, inputs, neurons = (
-        draw(st.integers(1, 7)),
+        draw(st.sampled_from([1, 2, 3, 4, 5, 7, 17])),
         draw(st.sampled_from([1, 2, 2, 3, 5, 13])),
         draw(st.sampled_from([1, 1, 2, 3])),
     )

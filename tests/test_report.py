@@ -13,6 +13,8 @@ from PIL import Image
 from perceptron_exp import load, presets, sweep
 from perceptron_exp.errors import Refusal
 from perceptron_exp.report import geometry, tables
+from perceptron_exp.report.grid import Grid
+from perceptron_exp.report.summary import summarize
 
 SMALLER = {
     "tutorial": ([], "epochs"),
@@ -77,6 +79,11 @@ def test_the_drawn_runs_are_typical_slowest_and_a_failure():
     folder = drawn("alpha=0.001,0.01,0.02,0.03,0.1,0.3", "plots.max=3")
     assert load().runs["epochs"].tolist() == [100, 18, 10, 7, 3, 6]
     assert sorted(path.stem for path in folder.glob("figures/run-*")) == ["run-0", "run-1", "run-3"]
+
+
+def test_a_chart_names_what_it_holds_still():
+    found = bare(rule=["classic", "margin"], rule_margin=[0.1, 0.2], max_epochs=[5, 100])._sweep
+    assert Grid.of(found.plan, summarize(found)).showing(["rule.margin"]).held == "rule=margin max_epochs=100"
 
 
 def test_half_planes_are_clipped_exactly():

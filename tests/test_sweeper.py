@@ -159,6 +159,12 @@ def test_the_command_line_wins_over_a_studys_axes():
         ("dataset=points dataset.x=[[0],[1,2]] dataset.y=[0,1]", "dataset.x must hold"),
         ("dataset=points dataset.x=[[0],[1]] dataset.y=[0]", "dataset.y must have"),
         ("dataset.test_fraction=0.01", "holds out 0 of 4"),
+        ("lr=0.1", "Did you mean alpha"),
+        ("alpha=[0.1,0.2]", "drop the brackets"),
+        ("alpha=linspace(0.1,1,3)", "unknown function"),
+        ("dataset.positive=[a,b]", "takes one value"),
+        ("hydra.run.dir=mine", "Use hydra.sweep.dir"),
+        ("experiment=noise dataset=xor dataset.n=5", "dataset.n does not apply"),
         ("threads=1,2", "threads cannot be swept"),
         ("experiment=gates,noise", "experiment cannot be swept"),
         ("theta=${nothing}", "theta cannot be resolved"),
@@ -210,6 +216,19 @@ def test_yaml_works_as_people_save_it(content):
 def test_broken_yaml_names_the_file_and_line(content, message):
     write("conf/experiment/mine.yaml", content)
     with pytest.raises(Refusal, match=message):
+        planned("experiment=mine")
+
+
+def test_a_studys_keys_go_with_the_option_that_is_replaced():
+    assert column("init", "experiment=negnevitsky", "init=uniform") == ["uniform"]
+    assert column("learn_theta", "experiment=gates", "dataset=and") == [True, False]
+
+
+def test_a_users_option_gives_only_what_differs_and_a_study_must_choose_it_properly():
+    write("conf/dataset/few.yaml", "kind: clouds\nn: 8\n")
+    assert column("dataset.dim", "dataset=few") == [2]
+    write("conf/experiment/mine.yaml", "dataset: xor\n")
+    with pytest.raises(Refusal, match="override /dataset"):
         planned("experiment=mine")
 
 

@@ -4,6 +4,7 @@ defaults:
   - override /dataset: teacher
 dataset:
   n: 300
+  dim: 10
 alpha: 1
 theta: 0
 max_epochs: 100000

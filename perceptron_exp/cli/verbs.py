@@ -191,19 +191,18 @@ def verify(session: "Session", parser: argparse.ArgumentParser, arguments: list[
     """Rerun a sweep from its folder alone, and compare every training result bit for bit."""
     parsed = _with_folder(parser).parse_args(arguments)
 
-    from perceptron_exp.report.exports import runs_csv_differences
+    from perceptron_exp.report.exports import csv_differences
     from perceptron_exp.sweeps import verify as checking
 
     sweep, console = _find(parsed.folder), _console(session)
     with console.progress("Verifying", sweep.plan.size) as advance:
         verdict = checking.verify(sweep, advance)
-    in_csv = runs_csv_differences(sweep) if verdict.matches else []
+    in_csv = csv_differences(sweep) if verdict.matches else []
     if verdict.matches and not in_csv:
         console.say(f"Verified: {counted(sweep.plan.size, 'run')} of {sweep.folder} came out the same, bit for bit.")
         return 0
-    console.say(
-        f"Not verified: {verdict.differing:,} of {counted(sweep.plan.size, 'run')} in {sweep.folder / 'runs'} differ."
-    )
+    runs = f"{verdict.differing:,} of {counted(sweep.plan.size, 'run')} came out differently"
+    console.say(f"Not verified: {runs if verdict.differing else 'a file has changed'} in {sweep.folder}.")
     console.say(*(f"  {line}" for line in verdict.examples + in_csv[:5]))
     console.say(f"Data: {'changed in ' + ', '.join(verdict.changed_data) if verdict.changed_data else 'unchanged'}.")
     console.say(f"Versions: {'; '.join(verdict.changed_versions) or 'unchanged'}.")

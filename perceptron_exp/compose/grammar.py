@@ -62,6 +62,10 @@ def parse(argument: str) -> Edit:
     except HydraException as error:
         if isinstance(error.__cause__, Refusal):
             raise Refusal(f"{key}={text}: {error.__cause__}") from None
+        if "Unknown function" in str(error):
+            raise Refusal(
+                f"{key}={text[:80]} has an unknown function. Use range(start,stop,step) or logspace(low,high,n)."
+            ) from None
         cause = str(error).splitlines()[0] if "evaluating" in str(error) else "Quote text, and close every bracket."
         raise Refusal(f"{key}={text[:80]} cannot be read. {cause}") from None
     values = _values(key, parsed._value) if parsed.is_sweep_override() else [parsed.value()]
@@ -82,6 +86,8 @@ def _as_typed(key: str, text: str) -> list[Any] | None:
             raise Refusal(f"dataset.features takes a list. Write dataset.features=[{text}].")
         return [[name.strip() for name in names.split(",")] for names in lists or [text]]
     if key in _SWEEPABLE_NAMES:
+        if re.fullmatch(r"\[.*,.*\]", text):
+            raise Refusal(f"{key} takes one value. To sweep, write {key}={text[1:-1]} without the brackets.")
         return [None if name == "null" else name.strip() for name in text.split(",")]
     return [text]
 

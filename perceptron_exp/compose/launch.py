@@ -103,6 +103,10 @@ def launch(sweep: Sweep, config: DictConfig) -> None:
     call_off(folder)
 
 
+def _only_errors(record: logging.LogRecord) -> bool:
+    return record.levelno >= logging.ERROR
+
+
 def _start(job: _Job, config: DictConfig) -> str:
     """Returns why jobs failed, if any did."""
     # Launchers write this config to disk, so it keeps nothing of the user's, such as a password.
@@ -110,7 +114,7 @@ def _start(job: _Job, config: DictConfig) -> str:
     master.hydra.sweep.dir, master.hydra.sweep.subdir = str(job.folder).replace("${", r"\${"), "."
     context = HydraContext(_Composed(), Callbacks())  # type: ignore[arg-type]
     launcher = Plugins.instance().instantiate_launcher(hydra_context=context, task_function=job, config=master)
-    logging.getLogger("submitit").setLevel(logging.ERROR)
+    logging.getLogger("submitit").addFilter(_only_errors)  # it sets its own level when it is imported
     try:
         results = launcher.launch([[f"share={share}"] for share in range(len(job.shares))], initial_job_idx=0)
         errors = [result._return_value for result in results if isinstance(result._return_value, Exception)]

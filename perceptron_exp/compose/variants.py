@@ -14,7 +14,7 @@ from perceptron_exp.compose.grammar import Edit, listing
 from perceptron_exp.compose.resolve import Resolver
 from perceptron_exp.compose.sources import yaml_sources
 from perceptron_exp.errors import Refusal, listed
-from perceptron_exp.presets import flatten
+from perceptron_exp.presets import flatten, preset
 from perceptron_exp.settings import GROUPS, KEYS, KINDS, MAX_RUNS, OPTIONS, SETTINGS, Options, checked, unknown_key
 from perceptron_exp.sweeps.plan import Axis, Column, Plan, Variant
 
@@ -27,8 +27,8 @@ def is_group(loader: ConfigLoader, edit: Edit) -> bool:
     return not merges and any(source.is_group(group) for source in loader.get_sources() if "." not in group)
 
 
-def plan_for(loader: ConfigLoader, master: DictConfig, edits: list[Edit]) -> tuple[Plan, Options]:
-    """`master` is composed with the groups that the command line fixes."""
+def plan_for(loader: ConfigLoader, master: DictConfig, edits: list[Edit], typed: set[str]) -> tuple[Plan, Options]:
+    """`master` is composed with the groups that the command line fixes; `typed` are the keys that it names."""
     edits = [_expanded(loader, edit) for edit in edits]
     swept = [edit for edit in edits if edit.swept]
     axes = tuple(Axis(edit.key, len(edit.values), edit.text) for edit in swept)
@@ -49,6 +49,8 @@ def plan_for(loader: ConfigLoader, master: DictConfig, edits: list[Edit]) -> tup
         choices = dict(zip(composed, indices))
         options = {swept[axis].element: swept[axis].values[index] for axis, index in choices.items()}
         variants.append(builder.variant(composer.values(options), choices))
+    if master.hydra.runtime.choices.get("experiment"):  # a study's keys go with the option that the user replaced
+        builder.used |= {name for name in KEYS if name not in typed and name.partition(".")[0] in typed}
     builder.refuse_unused()
     return builder.resolver.numbered(Plan(axes, tuple(variants))), builder.options()
 
@@ -114,7 +116,15 @@ class _Composer:
     @staticmethod
     def _flat(config: DictConfig) -> dict[str, Any]:
         tree: Any = OmegaConf.to_container(OmegaConf.masked_copy(config, [str(k) for k in config if k != "hydra"]))
-        return flatten(tree) | {group: config.hydra.runtime.choices.get(group) or "???" for group in GROUPS}
+        kinds: dict[str, Any] = {}
+        for group in GROUPS:
+            if not isinstance(tree.get(group, {}), dict):
+                raise Refusal(
+                    f"In YAML, `{group}: {tree[group]}` chooses nothing. Write: defaults: [override /{group}: NAME]"
+                )
+            if (kind := tree.get(group, {}).get("kind")) in KINDS.get(group, ()):
+                kinds |= preset(group, kind)  # a user's option need only give what differs
+        return kinds | flatten(tree) | {group: config.hydra.runtime.choices.get(group) or "???" for group in GROUPS}
 
 
 class _Builder:

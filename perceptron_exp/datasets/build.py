@@ -151,7 +151,9 @@ def _standardized(dataset: Dataset) -> Dataset:
 
     seen = dataset.x[:, :n]
     constant = (seen == seen[:, :1]).all(axis=1, keepdims=True)
-    centred = dataset.x - np.where(constant, seen[:, :1], mean(seen))
+    centre = np.where(constant, seen[:, :1], mean(seen))
+    centred = dataset.x - centre
     deviation = np.sqrt(mean(centred[:, :n] ** 2))
-    centred /= np.where(deviation > 0, deviation, 1.0)
-    return replace(dataset, x=centred, decimal=False)
+    deviation[deviation == 0] = 1.0
+    centred /= deviation
+    return replace(dataset, x=centred, decimal=False, scaling=np.concatenate([centre, deviation], axis=1))

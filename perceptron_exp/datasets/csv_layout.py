@@ -88,7 +88,11 @@ def find_layout(source: Source, header: bool | None) -> Layout:
     if first is None or not numeric:
         raise Refusal(f"{name} has no rows of numbers to train on.")
     # Of the rows above the samples, the fullest is the header, if it names nearly every column. The rest are titles.
-    above = max(head[:first], key=lambda record: record.filled, default=None)
+    # The last of equals is taken, unless it has one of the labels: then it is a sample with bad numbers.
+    labels = {cell for j, cells in enumerate(present) if j not in numeric or j == width - 1 for cell in cells}
+    above = max(
+        reversed(head[:first]), key=lambda record: (record.filled, labels.isdisjoint(record.cells)), default=None
+    )
     if above and above.filled < max(2, sum(map(bool, present)) - 1):
         above = None
     if header is None and (doubt := above or head[first]) and _is_doubtful(doubt, above is not None, numeric, width):

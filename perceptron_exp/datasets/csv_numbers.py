@@ -82,10 +82,8 @@ def _converted(j: int, cells: pa.ChunkedArray, decimal: str, place: Place) -> pa
                 f"{place(j, at)} is text, as is the whole column. If it holds the classes, name it as dataset.target;"
                 " if not, list the others in dataset.features."
             )
-        names = " If the row holds names, set dataset.header=true." * (at == 0)
         raise Refusal(
-            f"{place(j, at)} is not a number with a decimal {decimal}. Correct it, or choose other"
-            f" dataset.features.{names}"
+            f"{place(j, at)} is not a number with a decimal {decimal}. Correct it, or choose other dataset.features."
         )
     return pc.replace_substring(pc.replace_substring_regex(cells, f"[{groups}]", ""), mark, ".").cast(pa.float64())
 

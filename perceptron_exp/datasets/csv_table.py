@@ -115,17 +115,22 @@ class _Sheet:
         if self.layout.header is not None:
             if self.names[j]:
                 return bool(_INDEX_NAME.fullmatch(self.names[j].casefold())) and len(cells.unique()) == len(cells)
+            if j == 0 and len(cells.unique()) < len(cells):
+                raise self._maybe_index("has no name, and repeats")
             return j == 0
         start = csv_numbers.trimmed(cells[:1])[0].as_py()
         counts = j == 0 and len(cells) > 2 and len(self.columns) > 2 and start in ("0", "1")
         if counts and csv_numbers.trimmed(cells).equals(
             pa.chunked_array([pa.array(np.arange(len(cells)) + int(start)).cast(pa.string())])
         ):
-            raise Refusal(
-                f"{self.name}, column 1 counts {start}, {int(start) + 1}, ...: it could be row numbers or a feature. "
-                "List the columns to train on, as in dataset.features=[2,3]."
-            )
+            raise self._maybe_index(f"counts {start}, {int(start) + 1}, ...")
         return False
+
+    def _maybe_index(self, looks: str) -> Refusal:
+        return Refusal(
+            f"{self.name}, column 1 {looks}: it could be row numbers or a feature. "
+            "List the columns to train on, as in dataset.features=[2,3]."
+        )
 
 
 def _blank(cells: pa.ChunkedArray) -> np.ndarray:

@@ -25,6 +25,7 @@ class Dataset:
     decimal: bool = True  # false for draws and square roots, whatever their digits look like
     test: int = 0  # the last samples are held out
     rows: np.ndarray | None = None  # (D, N): each sample's number as the user knows it, if not 1..N
+    scaling: np.ndarray | None = None  # (D, 2, R): the means and deviations, if standardized
     about: str = ""  # what was read from a file
 
     @property
@@ -93,7 +94,7 @@ def label_key(label: object) -> tuple[int, float, str]:
     try:
         value = float(text.replace(",", ".").replace("\N{MINUS SIGN}", "-"))
     except ValueError:
-        return 1, 0.0, text
+        return 1, float(text == "+"), text  # + is the positive class, though it sorts before -
     return (0, value, "") if np.isfinite(value) else (1, 0.0, text)
 
 

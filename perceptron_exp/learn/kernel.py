@@ -368,7 +368,12 @@ def train_each(
             fired = step = 0
             while True:
                 if unscored:
-                    wrong = _errors_up_to(fewest, w, data.columns[d], targets, n, mode.tie, nets)
+                    wrong = 0
+                    if n >= 16:
+                        wrong = _errors_up_to(fewest, w, data.columns[d], targets, n, mode.tie, nets)
+                    else:  # too few to fill a vector
+                        for sample in range(n):
+                            wrong += output(_net(w, x[sample]), mode.tie) != targets[sample]
                     if wrong < fewest:
                         fewest = wrong
                         _copy(w, best, size)

@@ -48,8 +48,8 @@ class Replay:
     def steps(self, first: int = 1, last: int | None = None, updates_only: bool = False) -> Iterator[Steps]:
         """The trace of epochs first..last, in blocks of columns. Weights are those after the step."""
         dataset, last = self.problem.dataset, min(last or self.epochs, self.epochs)
-        if first > last:
-            raise Refusal(f"There is no epoch {first}: the run has {self.epochs:,}.")
+        if not 1 <= first <= last:
+            raise Refusal(f"There are no epochs from {first} to {last}: the run has 1 to {self.epochs:,}.")
         total = (last - first + 1) * dataset.train * dataset.neurons
         if total > MAX_TRACE_STEPS:
             raise Refusal(

@@ -11,7 +11,7 @@ import pyarrow.csv
 
 from perceptron_exp.files import replacing, write_text
 from perceptron_exp.report import tables
-from perceptron_exp.report.summary import Overview, summarize
+from perceptron_exp.report.summary import KEPT, Overview, summarize
 from perceptron_exp.report.wording import summary_names
 from perceptron_exp.sweeps.columns import THEORY
 from perceptron_exp.sweeps.store import Sweep
@@ -76,23 +76,28 @@ def write_runs(sweep: Sweep) -> None:
                 write(table)
 
 
-def runs_csv_differences(sweep: Sweep) -> list[str]:
-    """Where runs.csv, if there is one, no longer has the numbers of the parts."""
-    path = sweep.folder / "runs.csv"
-    if not path.exists():
-        return []
-    true = pa.concat_tables(_runs_with_weights(sweep))
+def csv_differences(sweep: Sweep) -> list[str]:
+    """Where runs.csv or summary.csv no longer has the numbers of the parts."""
+    found = []
+    if (path := sweep.folder / "runs.csv").exists():
+        found += _differences(path, pa.concat_tables(_runs_with_weights(sweep)), "run")
+    if (path := sweep.folder / "summary.csv").exists() and sweep.plan.settings_count <= KEPT:
+        found += _differences(path, summarize(sweep).rows, "setting")
+    return found
+
+
+def _differences(path: Path, true: pa.Table, row: str) -> list[str]:
     numeric = {f.name: f.type for f in true.schema if not pa.types.is_dictionary(f.type) and f.name not in THEORY}
     options = pyarrow.csv.ConvertOptions(column_types=numeric, include_columns=list(numeric))
     try:
         saved = pyarrow.csv.read_csv(path, pyarrow.csv.ReadOptions(block_size=2**26), convert_options=options)
     except (pa.ArrowInvalid, KeyError):
-        return ["runs.csv cannot be read as it was written"]
+        return [f"{path.name} cannot be read as it was written"]
     if len(saved) != len(true):
-        return [f"runs.csv has {len(saved):,} rows, not {len(true):,}"]
+        return [f"{path.name} has {len(saved):,} rows, not {len(true):,}"]
     changed = [name for name in numeric if not saved[name].equals(true[name])]
     firsts = [pc.index(pc.equal(saved[name], true[name]).fill_null(False), False).as_py() for name in changed]
-    return [f"run {run}: {name} in runs.csv is not the stored value" for name, run in zip(changed, firsts)]
+    return [f"{row} {first}: {name} in {path.name} is not the stored value" for name, first in zip(changed, firsts)]
 
 
 def write_paper_tables(sweep: Sweep, overview: Overview) -> None:

@@ -38,6 +38,8 @@ class Grid:
         rows, held = self.rows.dropna(subset=numeric), {}
         series: list[str] = []
         for name in self.categorical:
+            if rows[name].nunique(dropna=False) < 2:  # only one option has the numeric axes
+                continue
             if (not series and most_series > 1) or math.prod(
                 rows[n].nunique(dropna=False) for n in (*series, name)
             ) <= most_series:
@@ -45,7 +47,8 @@ class Grid:
         for name in (*self.categorical, *self.numeric):
             values = rows[name].dropna().unique()
             if name not in (*series, *numeric) and len(values):
-                held[name] = values[(len(values) - 1) // 2 if name in self.numeric else 0]
+                middle = values[(len(values) - 1) // 2 if name in self.numeric else 0]
+                held[name] = values.max() if name == "max_epochs" else middle
                 rows = rows[(rows[name] == held[name]) | (rows[name].isna() & (name != "theta"))]
         return Grid(rows, numeric, series, _label(held, list(held)))
 

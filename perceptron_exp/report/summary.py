@@ -40,7 +40,7 @@ class Overview:
     verdicts: dict[str, Verdict]
     typical: int | None  # run numbers
     slowest: int | None
-    all_exact: bool
+    any_exact: bool
 
     @property
     def failure(self) -> int | None:
@@ -75,15 +75,15 @@ def summarize(sweep: Sweep, sink: Callable[[pa.Table], None] = lambda rows: None
     if len(by_epochs["run"]):
         seen = by_epochs["count"].cumsum()
         typical, slowest = int(by_epochs["run"][seen.searchsorted(seen[-1] / 2)]), int(by_epochs["run"][-1])
-    return Overview(pa.concat_tables(kept), pa.concat_tables(curves), verdicts, typical, slowest, all(exact))
+    return Overview(pa.concat_tables(kept), pa.concat_tables(curves), verdicts, typical, slowest, any(exact))
 
 
 def _tallies(sweep: Sweep, exact: list[bool]) -> Iterator[Tally]:
     threads = sweep.options.threads or min(pa.cpu_count(), 8)
     with ThreadPoolExecutor(threads) as pool:
         for first in range(0, len(sweep.chunks), threads):
-            for tally, all_exact in pool.map(partial(_tally, sweep), sweep.chunks[first : first + threads]):
-                exact.append(all_exact)
+            for tally, any_exact in pool.map(partial(_tally, sweep), sweep.chunks[first : first + threads]):
+                exact.append(any_exact)
                 yield tally
 
 
@@ -107,7 +107,7 @@ def _tally(sweep: Sweep, chunk: range) -> tuple[Tally, bool]:
     }
     for name in {"accuracy", "test_accuracy"} & set(table.column_names):
         tally[name] = table[name].to_numpy()
-    return _reduced([tally], _KEYS), bool(table["exact"].to_numpy().all())
+    return _reduced([tally], _KEYS), bool(table["exact"].to_numpy().any())
 
 
 def _reduced(tallies: list[Tally], keys: list[str]) -> Tally:

@@ -91,7 +91,7 @@ def _settings(rows: Sequence[dict[str, Any]], names: Iterable[str]) -> list[Cell
 
 
 def _vector(values: list[float], exact: bool) -> str:
-    shown = [f"{value:.{12 if exact else 4}g}" for value in values[:4]]
+    shown = [f"{value:.{12 if exact and round(value, 9) == value else 4}g}" for value in values[:4]]
     return ", ".join(shown) + (", ..." if len(values) > 4 else "")
 
 

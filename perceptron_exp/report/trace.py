@@ -34,6 +34,9 @@ def verdict_lines(run: Run) -> list[str]:
         ", ".join(f"{value!r}".removesuffix(".0") for value in row[n]) for n in ("weights", "thresholds")
     )
     lines.append(f"{returned} weights {tables.clipped(weights, 400)}; theta {thresholds}; errors {row['errors']:,}.")
+    if (scaling := run.replay.problem.dataset.scaling) is not None:
+        means, deviations = (", ".join(map(repr, values)) for values in scaling[0].tolist())
+        lines.append(f"They apply to (x - mean) / deviation, with means {means}; deviations {deviations}.")
     if row["reason"]:
         lines.append(f"Why: {row['reason']}.")
     if theory := wording.theory_text(row):

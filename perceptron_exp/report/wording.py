@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from perceptron_exp.datasets import build
+from perceptron_exp.datasets.generated import RANDOM
 from perceptron_exp.errors import counted, listed
 from perceptron_exp.learn import reasons
 from perceptron_exp.report.tables import clipped, number, setting_text
@@ -92,11 +93,16 @@ def notes(sweep: Sweep, overview: "Overview") -> list[str]:
     """What keeps a reader from a wrong conclusion."""
     plan = sweep.plan
     lines = [line for axis in range(len(plan.axes)) if (line := _idle_seed(plan, axis))]
-    if "alpha" in plan.varying and overview.all_exact and all(map(_scale_free, plan.variants)):
+    if "alpha" in plan.varying and overview.any_exact and any(map(_may_be_scale_free, plan.variants)):
         lines.append(
-            "From a zero start with theta at 0, alpha only scales the weights: it cannot change epochs or updates."
+            "In exact runs from a zero start with theta at 0, alpha only scales the weights: it cannot change epochs."
         )
-    raw = not all(all(column.sample()) for column in plan.columns["dataset.standardize"])
+    kept = {value for column in plan.columns.get("rule.keep", ()) for value in column.sample()}
+    if "mean" in kept and any(verdict.converged for verdict in overview.verdicts.values()):
+        lines.append("The outcome is the loop's. Averaged weights may make errors even when the loop has converged.")
+    if "best" in kept and any(plan.tables[key].neurons > 1 for key in sweep.manifest["data"]):
+        lines.append("Each neuron keeps its own pocket, so the layer as a whole may not have the fewest errors.")
+    raw = not any(any(column.sample()) for column in plan.columns["dataset.standardize"])
     for key in sweep.manifest["data"] if raw else ():
         table = plan.tables[key]
         sample = table.x[0, :: max(1, table.train // 10_000)]
@@ -123,12 +129,15 @@ def _idle_seed(plan: Plan, axis: int) -> str:
     idle = [variant for variant in walking if not _uses_seed(variant, axis)]
     if not idle:
         return ""
+    name = plan.axes[axis].name
+    if name != "init.seed" and all("init.seed" in variant.columns for variant in idle):
+        return f"init.seed is set apart from {name}, and nothing else is random, so every {name} gives the same run."
     where = "Nothing here is random"
     if len(idle) < len(walking):
         groups = [axis.name for axis in plan.axes if axis.name in ("dataset", "init")]
-        labels = dict.fromkeys(label_of({name: v.columns[name].values[0] for name in groups}, groups) for v in idle)
+        labels = dict.fromkeys(label_of({group: v.columns[group].values[0] for group in groups}, groups) for v in idle)
         where = f"With {listed(labels, 3)} nothing is random"
-    return f"{where}, so every {plan.axes[axis].name} gives the same run. Try init=uniform or order=shuffled."
+    return f"{where}, so every {name} gives the same run. Try init=uniform or order=shuffled."
 
 
 def _uses_seed(variant: Variant, axis: int) -> bool:
@@ -141,8 +150,9 @@ def _uses_seed(variant: Variant, axis: int) -> bool:
     )
 
 
-def _scale_free(variant: Variant) -> bool:
-    def all_zero(name: str) -> bool:
-        return name not in variant.columns or not any(np.any(value) for value in variant.columns[name].sample())
+def _may_be_scale_free(variant: Variant) -> bool:
+    def may_be_zero(name: str) -> bool:
+        return name not in variant.columns or not all(np.any(value) for value in variant.columns[name].sample())
 
-    return all(map(all_zero, ("theta", "init.weights", "rule.margin")))
+    drawn = "init.seed" in variant.columns or variant.columns["dataset.kind"].values[0] in RANDOM
+    return not drawn and all(map(may_be_zero, ("theta", "init.weights", "rule.margin", "rule.normalize")))

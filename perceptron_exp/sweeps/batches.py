@@ -25,11 +25,16 @@ class Batch:
 
     @cached_property
     def settings(self) -> Settings:
-        return self.piece.settings()
+        return self.piece.settings() if len(self.piece.rows) > 1 else self.first
+
+    @cached_property
+    def first(self) -> Settings:
+        """Those of the first run alone."""
+        return Settings.of(self.piece.values())
 
     @cached_property
     def shape(self) -> build.Shape:
-        return build.shape_of(Settings.of(self.piece.values()).dataset, self.piece.plan.tables)
+        return build.shape_of(self.first.dataset, self.piece.plan.tables)
 
     @cached_property
     def starts(self) -> np.ndarray:
@@ -38,7 +43,7 @@ class Batch:
     @cached_property
     def _dataset_keys(self) -> list[str]:
         names = [name for name in self.piece.variant.columns if name.startswith("dataset.")]
-        return [name for name in names if name != "dataset.seed" or build.is_random(self.settings.dataset)]
+        return [name for name in names if name != "dataset.seed" or build.is_random(self.first.dataset)]
 
     @cached_property
     def family(self) -> str:
@@ -48,6 +53,10 @@ class Batch:
     @cached_property
     def dataset_codes(self) -> np.ndarray:
         return self.piece.codes(self.piece.axes_of(self._dataset_keys))
+
+    @property
+    def has_one_dataset(self) -> bool:
+        return bool((self.dataset_codes == self.dataset_codes[0]).all())
 
     def one(self, run: int) -> "Batch":
         return Batch(self.piece.take(slice(run, run + 1)))
@@ -77,10 +86,11 @@ def batches(plan: Plan, runs: np.ndarray, at_least: int = 1) -> Iterator[Batch]:
 
 def _by_dataset(batch: Batch) -> Iterator[tuple[Piece, int]]:
     """Pieces, with the most runs that a batch of each should hold."""
-    piece, codes = batch.piece, batch.dataset_codes
-    if (codes == codes[0]).all():
+    piece = batch.piece
+    if len(piece.rows) == 1 or batch.has_one_dataset:
         yield piece, _BATCH_RUNS
         return
+    codes = batch.dataset_codes
     order = codes.argsort(kind="stable")
     cuts = np.flatnonzero(np.diff(codes[order])) + 1
     sharing = len(codes) // (len(cuts) + 1)
@@ -105,20 +115,20 @@ class Trainer:
             problem = self._recent.pop(key, None)
             room = 2**24 - batch.shape.samples * batch.shape.inputs
             while self._recent and (
-                len(self._recent) > 64 or sum(p.dataset.x.size for p in self._recent.values()) > room
+                len(self._recent) > 8 or sum(p.dataset.x.size for p in self._recent.values()) > room
             ):
                 del self._recent[next(iter(self._recent))]
             if problem is None:
-                problem = Problem(build.build(Settings.of(batch.piece.values()).dataset, batch.piece.plan.tables))
+                problem = Problem(build.build(batch.first.dataset, batch.piece.plan.tables))
             self._recent[key] = problem
         return problem
 
     def train(self, batch: Batch) -> Fits:
-        codes, which = batch.dataset_codes, None
-        if (codes == codes[0]).all():
+        which = None
+        if batch.has_one_dataset:
             problem = self.problem(batch)
         else:
-            _, firsts, which = np.unique(codes, return_index=True, return_inverse=True)
+            _, firsts, which = np.unique(batch.dataset_codes, return_index=True, return_inverse=True)
             datasets = batch.piece.take(firsts).settings().dataset
             problem = Problem(build.build(datasets, batch.piece.plan.tables, len(firsts)))
         return train(problem, batch.settings, batch.starts, which, stop=self.stop)

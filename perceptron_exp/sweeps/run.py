@@ -12,7 +12,7 @@ from perceptron_exp.datasets.build import table_key
 from perceptron_exp.errors import Refusal, command_for
 from perceptron_exp.learn.classify import Model
 from perceptron_exp.learn.replay import Replay
-from perceptron_exp.settings import GROUPS, SEEDS, Settings, as_override
+from perceptron_exp.settings import GROUPS, SEEDS, as_override
 from perceptron_exp.sweeps.batches import Batch, Trainer
 from perceptron_exp.sweeps.store import Sweep
 
@@ -38,9 +38,7 @@ def runs_of(sweep: Sweep, numbers: Sequence[int]) -> Iterator[Run]:
     for row in sweep.rows(numbers):
         batch = Batch(next(sweep.plan.locate(np.array([row["run"]]))))
         values = batch.piece.values()
-        yield Run(
-            row, values, Replay(trainer.problem(batch), Settings.of(values), batch.starts, row["exact"], row["epochs"])
-        )
+        yield Run(row, values, Replay(trainer.problem(batch), batch.first, batch.starts, row["exact"], row["epochs"]))
 
 
 def overrides_for(values: dict[str, Any]) -> list[str]:
