@@ -8,7 +8,6 @@ from typing import Any
 
 from perceptron_exp.settings import OUTCOMES, as_override
 
-FORMATS = ("text", "csv", "md", "tex")
 FORMULA = r"^[=+\-@\t\r]"  # a spreadsheet would run a cell that starts so
 _TEX = {"\\": r"\textbackslash{}", "~": r"\textasciitilde{}", "^": r"\textasciicircum{}", "|": r"\textbar{}"}
 _TEX |= {"<": "$<$", ">": "$>$", "[": "{[}", "*": "{*}"} | {char: "\\" + char for char in "&%$#_{}"}
