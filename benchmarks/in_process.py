@@ -79,7 +79,7 @@ def estimator(sonar=None):
         models = Perceptron(alpha=1, theta=0, max_epochs=275_227), theirs(275_227)
         faster("`fit`, sonar, 275,227 epochs", *(call(partial(model.fit, x, y), 2) for model in models), 4)
     rng = np.random.default_rng(0)
-    for n, dim in ((1_000_000, 2), (600_000, 8), (400_000, 30), (200_000, 100)):
+    for n, dim in ((1_000_000, 2), (600_000, 8), (500_000, 15), (400_000, 30), (200_000, 100)):
         x = rng.normal(size=(n, dim))
         y = ((x @ rng.normal(size=dim) > 0) ^ (rng.random(n) < 0.1)).astype(int)
         models = Perceptron(max_epochs=10), theirs(10)

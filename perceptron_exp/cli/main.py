@@ -1,5 +1,6 @@
 """The entry point: signals, exit statuses, and one short message for whatever goes wrong."""
 
+import gc
 import os
 import signal
 import sys
@@ -60,6 +61,7 @@ def main() -> NoReturn:
     sys.stdout.reconfigure(errors="replace")  # type: ignore[union-attr]
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # its idle threads would spin on the cores that train
     os.environ.setdefault("PYTHONWARNINGS", "ignore")  # for child processes: joblib's complain of an abrupt exit
+    gc.set_threshold(100_000)  # imports make many objects and little garbage
     worker = threading.Thread(target=lambda: outcome.append(_attempt(session, sys.argv[1:])))
     worker.start()
     while worker.is_alive():

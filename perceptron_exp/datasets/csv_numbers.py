@@ -1,7 +1,9 @@
 """Cells as numbers, however the decimals are written."""
 
+import itertools
 import re
 from collections.abc import Callable, Iterable
+from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
 import pyarrow as pa
@@ -110,13 +112,15 @@ def as_matrix(columns: dict[int, pa.ChunkedArray], decimal: str | None, semicolo
         for j, cells in plain.items()
     }
     table = pa.table({str(j): cells for j, cells in numbers.items()})
-    x, top = np.empty(table.shape), 0
-    for batch in table.to_batches():  # a block at a time, so that the transposing stays in the cache
+    x, batches = np.empty(table.shape), table.to_batches()
+
+    def fill(batch: pa.RecordBatch, top: int) -> None:  # a block at a time, so that transposing stays in the cache
         block = x[top : top + len(batch)] = batch.to_tensor(null_to_nan=True, row_major=False).to_numpy()
         if (huge := abs(block) > MAX_MAGNITUDE).any():
             row, column = np.argwhere(huge)[0].tolist()
-            raise Refusal(
-                f"{place(list(columns)[column], top + row)} is past the limit of 1e50. Correct it, or scale the column."
-            )
-        top += len(batch)
+            where = place(list(columns)[column], top + row)
+            raise Refusal(f"{where} is past the limit of 1e50. Correct it, or scale the column.")
+
+    with ThreadPoolExecutor(pa.cpu_count()) as pool:
+        list(pool.map(fill, batches, itertools.accumulate(map(len, batches), initial=0)))
     return x

@@ -77,7 +77,9 @@ def short_decimals(values: np.ndarray) -> bool:
 
 def _places(rows: np.ndarray, most: int) -> np.ndarray:
     """The decimal places of each row; infinite past `most`."""
-    places, left = np.full(len(rows), np.inf), np.arange(len(rows))
+    places, first = np.full(len(rows), np.inf), rows[:, 0]
+    # One number is enough to rule out most rows of long decimals.
+    left = np.flatnonzero((np.round(first, most) == first) | (abs(first) * 10.0**most >= 1e15))
     for count in range(most + 1):
         fits = ((np.round(rows[left], count) == rows[left]) & (abs(rows[left]) * 10.0**count < kernel.EXACT_LIMIT)).all(
             axis=1

@@ -287,7 +287,7 @@ def _deciding_net(w: Array, x: Array, reach: float, margin: float) -> float:
 
     A vectorised sum rounds differently, by less than `doubt`. Only when that could matter is it redone.
     """
-    if x.size >= 8:
+    if x.size >= 16:
         net = _dot_in_any_order(w, x) - w[x.size]
         doubt = (x.size + 2) * 2.0**-51 * reach + 1e-300
         if abs(net) > doubt and abs(abs(net) - margin) > doubt:
@@ -368,12 +368,7 @@ def train_each(
             fired = step = 0
             while True:
                 if unscored:
-                    wrong = 0
-                    if n >= 16:
-                        wrong = _errors_up_to(fewest, w, data.columns[d], targets, n, mode.tie, nets)
-                    else:  # too few to fill a vector
-                        for sample in range(n):
-                            wrong += output(_net(w, x[sample]), mode.tie) != targets[sample]
+                    wrong = _errors_up_to(fewest, w, data.columns[d], targets, n, mode.tie, nets)
                     if wrong < fewest:
                         fewest = wrong
                         _copy(w, best, size)
@@ -444,10 +439,10 @@ def train_each(
 
 # The lanes' state has a row for each knob, then these;
 (
-    _GROWTH, _RUN, _FIRED, _EPOCH, _UPDATES, _ANCHOR_EPOCH, _ANCHOR_UPDATES, _CYCLED, _PERIOD, _BOUND, _FIELDS,
-) = range(5, 16)  # fmt: skip
+    _GROWTH, _RUN, _FIRED, _EPOCH, _UPDATES, _ANCHOR_EPOCH, _ANCHOR_UPDATES, _CYCLED, _PERIOD, _BOUND, _FEWEST, _FIELDS,
+) = range(5, 17)  # fmt: skip
 # then these for each weight in turn, and for theta.
-_W, _BEFORE, _ANCHOR, _SUM, _STRIDE = range(5)
+_W, _BEFORE, _ANCHOR, _KEPT, _STRIDE = range(5)  # _KEPT is the pocket, or the sum for the mean
 
 
 def lane_rows(inputs: int) -> int:
@@ -470,13 +465,30 @@ class Deck(NamedTuple):
 
 
 @inlined
-def _lane_step(s: Array, x: Array, step: Array, target: Number, tie: bool, deck: Deck, own: bool) -> None:
-    """One sample in every lane: the one given, or each lane's own from the deck."""
+def _lane_net(s: Array, x: Array, deck: Deck, own: bool) -> Number:
     net = _get(s, _at(0)) * _where(own, _get(deck.dealt, 0), x[0])
     for j in range(1, x.size):
         net = net + _get(s, _at(j)) * _where(own, _get(deck.dealt, j), x[j])
+    return net - _get(s, _at(x.size))
+
+
+@inlined
+def _fill_pockets(s: Array, x: Array, targets: Array, n: int, tie: bool, deck: Deck) -> None:
+    """Keep each lane's weights if they are its best yet. Weights that have not moved never are."""
+    wrong = _get(s, _FIRED) * 0.0
+    for i in range(n):
+        wrong = wrong + _where(output(_lane_net(s, x[i], deck, False), tie) ^ targets[i], 1.0, 0.0)
+    better = _get(s, _FEWEST) > wrong
+    _put(s, _FEWEST, _where(better, wrong, _get(s, _FEWEST)))
+    for j in range(x.shape[1] + 1):
+        _put(s, _at(j) + _KEPT, _where(better, _get(s, _at(j)), _get(s, _at(j) + _KEPT)))
+
+
+@inlined
+def _lane_step(s: Array, x: Array, step: Array, target: Number, tie: bool, deck: Deck, own: bool) -> None:
+    """One sample in every lane: the one given, or each lane's own from the deck."""
     theta = _at(x.size)
-    e = error(net - _get(s, theta), target, tie, _get(s, MARGIN))
+    e = error(_lane_net(s, x, deck, own), target, tie, _get(s, MARGIN))
     _put(s, theta, moved(_get(s, theta), _get(s, THETA_RATE), e, -1.0))
     _put(s, _FIRED, _get(s, _FIRED) + abs(e))
     rate = _get(s, RATE)
@@ -544,7 +556,7 @@ def _settle(s: Array, k: int, weights: Array, counts: Array, keep: int) -> bool:
     counts[UPDATES] += int(s[_UPDATES, k])
     counts[OUTCOME] = CONVERGED if not fired else CYCLED if s[_CYCLED, k] else EPOCH_LIMIT
     for j in range(weights.size):
-        weights[j] = s[np.uint64(_at(j) + (_SUM if keep == MEAN else _W)), k]
+        weights[j] = s[np.uint64(_at(j) + (_W if keep == LAST else _KEPT)), k]
     return True
 
 
@@ -552,12 +564,12 @@ def _settle(s: Array, k: int, weights: Array, counts: Array, keep: int) -> bool:
 def _load(s: Array, k: int, weights: Array, knobs: Array, peaks: Array) -> None:
     for knob in range(5):
         s[knob, k] = knobs[knob]
-    s[_GROWTH, k] = _growth(peaks, knobs[RATE], knobs[THETA_RATE])
+    s[_GROWTH, k], s[_FEWEST, k] = _growth(peaks, knobs[RATE], knobs[THETA_RATE]), np.inf
     s[_EPOCH, k] = s[_UPDATES, k] = s[_ANCHOR_EPOCH, k] = s[_ANCHOR_UPDATES, k] = s[_CYCLED, k] = s[_BOUND, k] = 0.0
     for j in range(weights.size):
         w = s[np.uint64(_at(j)) :]
         w[_W, k] = w[_BEFORE, k] = w[_ANCHOR, k] = weights[j]
-        w[_SUM, k] = 0.0
+        w[_KEPT, k] = 0.0
 
 
 @entry
@@ -610,6 +622,8 @@ def train_lanes(
         if mode.shuffled:
             for place in range(n * LANES):
                 deck.order[place] = place // LANES
+        if mode.keep == BEST:  # for the starts of the lanes just filled
+            _fill_pockets(s, x, targets, n, mode.tie, deck)
         for step in range(n):
             if mode.shuffled:
                 _deal(deck, s[_EPOCH], step, n)
@@ -618,7 +632,9 @@ def train_lanes(
                 _lane_step(s, x[step], steps[step], targets[step], mode.tie, deck, False)
             if mode.keep == MEAN:
                 for j in range(inputs + 1):
-                    _put(s, _at(j) + _SUM, _get(s, _at(j) + _SUM) + _get(s, _at(j)))
+                    _put(s, _at(j) + _KEPT, _get(s, _at(j) + _KEPT) + _get(s, _at(j)))
+            elif mode.keep == BEST:
+                _fill_pockets(s, x, targets, n, mode.tie, deck)
         due = _close_epoch(s, peaks, n, mode)
 
 

@@ -137,8 +137,9 @@ def _train_layer(data: kernel.Data, runs: kernel.Runs, mode: kernel.Mode, todo: 
     inputs = data.x.shape[2]
     # With fewer runs than this, one at a time is quicker. So it is for wide data, whose sums vectorise instead.
     few = 40 if mode.shuffled else min(6 + inputs, 32)
-    fits_lanes = inputs <= 64 and (data.train <= 2**16 or not mode.shuffled)
-    lanes = fits_lanes and len(todo) >= few and len(data.x) == 1 and mode.keep != kernel.BEST and not mode.first_epoch
+    # Lanes score the pocket after every sample, not only after updates; and each lane's shuffle takes memory.
+    fits_lanes = inputs <= 64 and data.train <= (64 if mode.keep == kernel.BEST else 2**16 if mode.shuffled else np.inf)
+    lanes = fits_lanes and len(todo) >= few and len(data.x) == 1 and not mode.first_epoch
     for neuron in range(runs.weights.shape[1]):
         left = todo
         if lanes:

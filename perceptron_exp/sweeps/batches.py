@@ -54,9 +54,9 @@ class Batch:
     def dataset_codes(self) -> np.ndarray:
         return self.piece.codes(self.piece.axes_of(self._dataset_keys))
 
-    @property
+    @cached_property
     def has_one_dataset(self) -> bool:
-        return bool((self.dataset_codes == self.dataset_codes[0]).all())
+        return len(self.piece.rows) == 1 or bool((self.dataset_codes == self.dataset_codes[0]).all())
 
     def one(self, run: int) -> "Batch":
         return Batch(self.piece.take(slice(run, run + 1)))
@@ -87,7 +87,7 @@ def batches(plan: Plan, runs: np.ndarray, at_least: int = 1) -> Iterator[Batch]:
 def _by_dataset(batch: Batch) -> Iterator[tuple[Piece, int]]:
     """Pieces, with the most runs that a batch of each should hold."""
     piece = batch.piece
-    if len(piece.rows) == 1 or batch.has_one_dataset:
+    if batch.has_one_dataset:
         yield piece, _BATCH_RUNS
         return
     codes = batch.dataset_codes

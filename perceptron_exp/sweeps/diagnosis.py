@@ -169,7 +169,9 @@ class Diagnosis:
 
     def _answered(self, batch: Batch, codes: set[int]) -> list[tuple[Answer, np.ndarray]]:
         """Each answer that the batch has, with the positions of its runs."""
-        if not codes or not len(candidates := np.flatnonzero(np.isin(batch.dataset_codes, list(codes), kind="sort"))):
+        if not codes or (batch.has_one_dataset and batch.dataset_codes[0] not in codes):
+            return []
+        if not len(candidates := np.flatnonzero(np.isin(batch.dataset_codes, list(codes), kind="sort"))):
             return []
         questions, found = _Questions(batch), []
         for group in groups(questions.labels[candidates]):

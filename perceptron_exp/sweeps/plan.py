@@ -147,7 +147,7 @@ class Plan:
         return code
 
     def values_at(self, variant: Variant, indices: Mapping[int, int]) -> dict[str, Any]:
-        return {name: column.values[self.ravel(column.axes, indices)] for name, column in variant.columns.items()}
+        return {n: c.values[self.ravel(c.axes, indices) if c.axes else 0] for n, c in variant.columns.items()}
 
     def values(self, run: int) -> dict[str, Any]:
         return next(self.locate(np.array([run]))).values()

@@ -20,7 +20,7 @@ from perceptron_exp.tracking.target import NAME_TAG, NUMBER_TAG, PARENT_TAG, SWE
 
 MOST_WEIGHTS = 100
 _MOST_PARAM = 6000
-_BATCH = 2500  # runs in one transaction: other writers wait for it
+_BATCH = 1000  # runs in one transaction: other writers wait for it, and more would outgrow the cache
 
 Columns = dict[str, list[Any]]  # None where a run has no such value
 
