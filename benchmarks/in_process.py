@@ -95,8 +95,8 @@ def csv():
     rng = np.random.default_rng(0)
     columns = {f"f{j}": rng.normal(size=1_000_000).round(4) for j in range(20)} | {"y": rng.integers(0, 2, 1_000_000)}
     pyarrow.csv.write_csv(pa.table(columns), "large.csv")
-    mine = call(lambda: read_table(DatasetSettings("csv", path="large.csv")))
-    within("1,000,000 rows x 20", mine, call(lambda: pd.read_csv("large.csv")), 1.5)
+    mine = call(lambda: read_table(DatasetSettings("csv", path="large.csv")), 7)
+    within("1,000,000 rows x 20", mine, call(lambda: pd.read_csv("large.csv"), 7), 1.5)
     Path("large.csv").unlink()
 
 

@@ -11,8 +11,8 @@ from perceptron_exp.errors import Refusal
 def encoding_of(path: Path) -> str:
     """Judged where the file first leaves ASCII, which in a large one may be far from the start."""
     with path.open("rb") as file:
-        blocks = iter(lambda: file.read(2**17) + file.readline(), b"")
-        telling = next((block for block in blocks if not block.isascii() or b"\0" in block[:4]), None)
+        blocks = iter(lambda: file.read(2**17), b"")
+        telling = next((block + file.readline() for block in blocks if not block.isascii() or b"\0" in block[:4]), None)
     if telling is None:
         return "utf-8"
     import chardet

@@ -137,3 +137,10 @@ def test_a_path_works_as_typed_and_its_data_travels_with_the_folder(name):
     cli("verify", "moved")
     repeat = cli("show", "moved").stdout.partition("Repeat it: ")[2].splitlines()[0]
     assert one_run(*arguments_of(repeat))["weights"] == weights
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "cp1252"])
+def test_a_large_file_with_a_late_accent_and_a_late_gap(encoding):
+    rows = "".join(f"{number}.5,1,tea\n" for number in range(150_000))
+    dataset = read(f"a,b,y\n{rows}1.5,,tea\n2.5,3,café\n".encode(encoding), missing="drop")
+    assert (dataset.classes, dataset.train, dataset.x[0, -1].tolist()) == (("café", "tea"), 150_001, [2.5, 3])

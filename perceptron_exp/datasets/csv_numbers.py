@@ -101,8 +101,10 @@ def plain_mark(samples: Iterable[list[str]], decimal: str | None, semicolons: bo
     return None
 
 
-def as_matrix(columns: dict[int, pa.ChunkedArray], decimal: str | None, semicolons: bool, place: Place) -> np.ndarray:
-    """(N, R), with NaN for a blank or NA cell."""
+def as_matrix(
+    columns: dict[int, pa.ChunkedArray], decimal: str | None, semicolons: bool, place: Place
+) -> tuple[np.ndarray, np.ndarray]:
+    """(N, R), with NaN for a blank or NA cell; and which rows have one."""
     texts = {j: cells for j, cells in columns.items() if cells.type == pa.string()}
     plain = {j: _as_is(cells) for j, cells in texts.items()}
     with_commas = any(pc.any(pc.match_substring(texts[j], ",")).as_py() for j in texts if plain[j] is None)
@@ -112,10 +114,14 @@ def as_matrix(columns: dict[int, pa.ChunkedArray], decimal: str | None, semicolo
         for j, cells in plain.items()
     }
     table = pa.table({str(j): cells for j, cells in numbers.items()})
-    x, batches = np.empty(table.shape), table.to_batches()
+    x, gaps, batches = np.empty(table.shape), np.zeros(len(table), bool), table.to_batches()
 
     def fill(batch: pa.RecordBatch, top: int) -> None:  # a block at a time, so that transposing stays in the cache
         block = x[top : top + len(batch)] = batch.to_tensor(null_to_nan=True, row_major=False).to_numpy()
+        flat = block.ravel(order="K")
+        if np.einsum("i,i", flat, flat) <= MAX_MAGNITUDE**2:  # one quick pass: false for NaN too
+            return
+        gaps[top : top + len(batch)] = np.isnan(block).any(axis=1)
         if (huge := abs(block) > MAX_MAGNITUDE).any():
             row, column = np.argwhere(huge)[0].tolist()
             where = place(list(columns)[column], top + row)
@@ -123,4 +129,4 @@ def as_matrix(columns: dict[int, pa.ChunkedArray], decimal: str | None, semicolo
 
     with ThreadPoolExecutor(pa.cpu_count()) as pool:
         list(pool.map(fill, batches, itertools.accumulate(map(len, batches), initial=0)))
-    return x
+    return x, gaps

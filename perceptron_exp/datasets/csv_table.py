@@ -170,11 +170,11 @@ def read_csv(path: Path, settings: DatasetSettings) -> Dataset:
 def _dataset(sheet: _Sheet, settings: DatasetSettings) -> Dataset:
     target, features, indexes = _choose_columns(sheet, settings)
     cells = {j: sheet.columns[j] for j in features}
-    x = csv_numbers.as_matrix(cells, settings.decimal, sheet.source.delimiter == ";", sheet.place)
+    x, gaps = csv_numbers.as_matrix(cells, settings.decimal, sheet.source.delimiter == ";", sheet.place)
     coded = sheet.columns[target].combine_chunks().dictionary_encode("encode")
     labels, codes = csv_numbers.trimmed(coded.dictionary).to_pylist(), coded.indices.to_numpy()
     unlabelled = np.array([label.lower() in MISSING for label in labels])[codes]
-    incomplete = unlabelled | np.isnan(x @ np.zeros(x.shape[1]))
+    incomplete = unlabelled | gaps
     if incomplete.any() and settings.missing == "error":
         at = int(incomplete.argmax())
         column = target if unlabelled[at] else list(cells)[np.isnan(x[at]).argmax()]
@@ -185,8 +185,9 @@ def _dataset(sheet: _Sheet, settings: DatasetSettings) -> Dataset:
     if incomplete.all():
         raise Refusal(f"{sheet.name} has no complete row. Leave its empty columns out of dataset.features.")
     kept = np.flatnonzero(~incomplete)
-    used = np.bincount(codes[kept], minlength=len(labels)) > 0
-    labels, codes = list(itertools.compress(labels, used)), (used.cumsum() - 1)[codes[kept]]
+    if incomplete.any():
+        used, codes = np.unique(codes[kept], return_inverse=True)
+        x, labels = x[kept], [labels[code] for code in used]
     if sheet.layout.header is None and settings.header is None and _first_label_is_a_name(labels, codes):
         raise csv_layout.undecided_header(sheet.name, sheet.layout.first)
     targets, classes = targets_of(labels, codes, settings.positive, f"{sheet.name}, column {sheet.title(target)}")
@@ -208,7 +209,6 @@ def _dataset(sheet: _Sheet, settings: DatasetSettings) -> Dataset:
             else f"positive class {classes[1]}, against {classes[0]}"
         ),
     ]
-    x = x[kept] if incomplete.any() else x
     return Dataset(x[None], targets[None], tuple(names), classes, rows=kept[None] + 1, about="; ".join(about) + ".")
 
 
