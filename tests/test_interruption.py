@@ -101,6 +101,14 @@ def test_writes_that_fail_part_way_are_resumed(room):
     assert load().runs.equals(whole) and contents(logged(client_for())[1]) == contents(logged(client_for(), "whole")[1])
 
 
+def test_ctrl_c_is_not_held_up_by_a_reader_that_has_stopped():
+    bare(dataset="xor", max_epochs=10**6)
+    with start("show") as process:
+        process.stdout.readline()
+        process.send_signal(signal.SIGINT)
+        assert process.wait(timeout=10) == 130
+
+
 def test_a_damaged_part_is_redone_and_an_old_sweep_is_never_overwritten():
     whole = bare(
         "hydra.sweep.dir=outputs/it", "hydra.sweeper.chunk_size=2", seed=range(6), dataset="random_labels"

@@ -15,7 +15,7 @@ from perceptron_exp.errors import Refusal, redact
 
 
 @dataclass
-class Session:
+class Invocation:
     """What must be said and done if the command stops early."""
 
     advice: str = ""
@@ -23,7 +23,7 @@ class Session:
 
     def leave(self, status: int, message: str = "") -> NoReturn:
         """Files arrive whole or not at all, so there is nothing to wait for: not a kernel, a solver or a server."""
-        for cleanup in (*self.cleanups, sys.stdout.flush):
+        for cleanup in self.cleanups:
             with suppress(Exception):
                 cleanup()
         with suppress(OSError):
@@ -32,11 +32,11 @@ class Session:
         os._exit(status)
 
 
-def _attempt(session: Session, arguments: list[str]) -> tuple[int, str]:
+def _attempt(invocation: Invocation, arguments: list[str]) -> tuple[int, str]:
     from perceptron_exp.cli import verbs
 
     try:
-        return verbs.dispatch(session, arguments), ""
+        return verbs.dispatch(invocation, arguments), ""
     except SystemExit as exit:
         return int(exit.code or 0), ""
     except Exception as error:
@@ -51,10 +51,10 @@ def _attempt(session: Session, arguments: list[str]) -> tuple[int, str]:
 
 def main() -> NoReturn:
     """The work runs in a thread, so that this one is always free to take a signal."""
-    session, outcome = Session(), []
+    invocation, outcome = Invocation(), []
 
     def stop(number: int, _: Any) -> None:
-        session.leave(128 + number, "Interrupted." if session.advice else "Stopped.")
+        invocation.leave(128 + number, "Interrupted." if invocation.advice else "Stopped.")
 
     signal.signal(signal.SIGINT, stop)
     signal.signal(signal.SIGTERM, stop)
@@ -62,8 +62,9 @@ def main() -> NoReturn:
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # its idle threads would spin on the cores that train
     os.environ.setdefault("PYTHONWARNINGS", "ignore")  # for child processes: joblib's complain of an abrupt exit
     gc.set_threshold(100_000)  # imports make many objects and little garbage
-    worker = threading.Thread(target=lambda: outcome.append(_attempt(session, sys.argv[1:])))
+    worker = threading.Thread(target=lambda: outcome.append(_attempt(invocation, sys.argv[1:])))
     worker.start()
     while worker.is_alive():
         worker.join(0.05)  # a signal that lands on another thread does not wake this one
-    session.leave(*outcome[0])
+    invocation.cleanups.append(sys.stdout.flush)  # not on a signal: a pager that has stopped reading would block it
+    invocation.leave(*outcome[0])

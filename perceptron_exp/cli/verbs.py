@@ -12,28 +12,28 @@ from typing import TYPE_CHECKING, Any
 from perceptron_exp.errors import Refusal, command_for, counted, suggest
 
 if TYPE_CHECKING:
-    from perceptron_exp.cli.main import Session
+    from perceptron_exp.cli.main import Invocation
     from perceptron_exp.report.console import Console
     from perceptron_exp.sweeps.store import Sweep
 
 _LAUNCHER = ("hydra/launcher", "hydra.launcher.")
 
 
-def dispatch(session: "Session", arguments: list[str]) -> int:
+def dispatch(invocation: "Invocation", arguments: list[str]) -> int:
     first = arguments[0] if arguments else ""
     if first in VERBS:
         parser = argparse.ArgumentParser(prog=f"python -m perceptron_exp {first}", description=VERBS[first].__doc__)
-        return VERBS[first](session, parser, arguments[1:])
+        return VERBS[first](invocation, parser, arguments[1:])
     if first.isalpha():
         raise Refusal(f"{first} is neither a verb nor key=value. {suggest(first, VERBS)}")
-    return run(session, arguments)
+    return run(invocation, arguments)
 
 
-def _console(session: "Session", out: Any = None) -> "Console":
+def _console(invocation: "Invocation", out: Any = None) -> "Console":
     from perceptron_exp.report.console import Console
 
     console = Console(out or sys.stdout)
-    session.cleanups.append(console.clear_progress)
+    invocation.cleanups.append(console.clear_progress)
     return console
 
 
@@ -60,22 +60,22 @@ def _end_workers() -> None:
 
 
 def _finish(
-    session: "Session", sweep: "Sweep", console: "Console", arguments: list[str], config: Any, again: bool
+    invocation: "Invocation", sweep: "Sweep", console: "Console", arguments: list[str], config: Any, again: bool
 ) -> None:
     from perceptron_exp import workflow
     from perceptron_exp.compose.launch import call_off
 
     kept = [argument for argument in arguments if argument.lstrip("+").startswith(_LAUNCHER)]
     with sweep.locked():
-        session.advice = (
+        invocation.advice = (
             f"What is done is in {sweep.folder}. Finish with: {command_for(['resume', str(sweep.folder), *kept])}"
         )
-        session.cleanups += [lambda: call_off(sweep.folder), _end_workers]
+        invocation.cleanups += [lambda: call_off(sweep.folder), _end_workers]
         workflow.finish(sweep, console, config, again)
-        session.advice = ""
+        invocation.advice = ""
 
 
-def run(session: "Session", arguments: list[str]) -> int:
+def run(invocation: "Invocation", arguments: list[str]) -> int:
     from perceptron_exp.compose import flags
 
     parsed = flags.parser().parse_intermixed_args(arguments)
@@ -86,16 +86,16 @@ def run(session: "Session", arguments: list[str]) -> int:
     def task(request: Request) -> None:
         from perceptron_exp import workflow
 
-        console = _console(session)
+        console = _console(invocation)
         console.say(*request.notes)
         sweep = workflow.create(request, arguments)
-        _finish(session, sweep, console, arguments, request.config, again=False)
+        _finish(invocation, sweep, console, arguments, request.config, again=False)
 
     compose(parsed.overrides, task, parsed.config_dir or parsed.config_path, parsed.config_name or "config")
     return 0
 
 
-def resume(session: "Session", parser: argparse.ArgumentParser, arguments: list[str]) -> int:
+def resume(invocation: "Invocation", parser: argparse.ArgumentParser, arguments: list[str]) -> int:
     """Finish a sweep: train the missing runs, write the missing files, and log what MLflow lacks."""
     from perceptron_exp.compose import grammar, sources
     from perceptron_exp.compose.request import master_config
@@ -119,7 +119,7 @@ def resume(session: "Session", parser: argparse.ArgumentParser, arguments: list[
     sweep.options = replace(sweep.options, **changes)
     with sources.composing():
         config = master_config(sources.loader_for(), launcher) if launcher else None
-        _finish(session, sweep, _console(session), words, config, again=bool(set(changes) - {"threads"}))
+        _finish(invocation, sweep, _console(invocation), words, config, again=bool(set(changes) - {"threads"}))
     return 0
 
 
@@ -130,7 +130,7 @@ def _epoch_range(text: str) -> tuple[int, int | None]:
     return int(match[1] or 1), int(match[3] or 0) or None if match[2] else int(match[1] or 1)
 
 
-def show(session: "Session", parser: argparse.ArgumentParser, arguments: list[str]) -> int:
+def show(invocation: "Invocation", parser: argparse.ArgumentParser, arguments: list[str]) -> int:
     """Print one run step by step, draw it, and give the command that repeats it alone."""
     _with_folder(parser).add_argument("--run", type=int, default=0, metavar="N", help="the run's number; by default 0")
     parser.add_argument("--format", choices=("text", "csv", "md", "tex"), default="text")
@@ -145,11 +145,11 @@ def show(session: "Session", parser: argparse.ArgumentParser, arguments: list[st
 
     sweep = _find(parsed.folder)
     [chosen] = runs_of(sweep, [parsed.run])
-    console = _console(session)
+    console = _console(invocation)
     first, last = parsed.epochs
     console.stream(trace.trace_text(chosen, parsed.format, first, last, parsed.updates))
     # A table in any other format is for a file, so the rest goes beside it.
-    remarks = console if parsed.format == "text" else _console(session, sys.stderr)
+    remarks = console if parsed.format == "text" else _console(invocation, sys.stderr)
     remarks.say("", *trace.verdict_lines(chosen), f"Repeat it: {repeat_command(sweep, chosen)}")
 
     from perceptron_exp.report import publish
@@ -158,7 +158,7 @@ def show(session: "Session", parser: argparse.ArgumentParser, arguments: list[st
     return 0
 
 
-def report(session: "Session", parser: argparse.ArgumentParser, arguments: list[str]) -> int:
+def report(invocation: "Invocation", parser: argparse.ArgumentParser, arguments: list[str]) -> int:
     """Rebuild the report from the folder alone, with SVG and PDF figures and the summary in Markdown and LaTeX."""
     _with_folder(parser).add_argument("--diagnose", action="store_true", help="give a reason and theory to every run")
     parser.add_argument("--gif", type=int, metavar="N", help="also animate the line of run N")
@@ -169,7 +169,7 @@ def report(session: "Session", parser: argparse.ArgumentParser, arguments: list[
     from perceptron_exp.sweeps import runner
     from perceptron_exp.sweeps.run import runs_of
 
-    sweep, console = _find(parsed.folder), _console(session)
+    sweep, console = _find(parsed.folder), _console(invocation)
     with sweep.locked():
         sweep.require_whole()
         if parsed.gif is not None:
@@ -187,14 +187,14 @@ def report(session: "Session", parser: argparse.ArgumentParser, arguments: list[
     return 0
 
 
-def verify(session: "Session", parser: argparse.ArgumentParser, arguments: list[str]) -> int:
+def verify(invocation: "Invocation", parser: argparse.ArgumentParser, arguments: list[str]) -> int:
     """Rerun a sweep from its folder alone, and compare every training result bit for bit."""
     parsed = _with_folder(parser).parse_args(arguments)
 
     from perceptron_exp.report.exports import csv_differences
     from perceptron_exp.sweeps import verify as checking
 
-    sweep, console = _find(parsed.folder), _console(session)
+    sweep, console = _find(parsed.folder), _console(invocation)
     with console.progress("Verifying", sweep.plan.size) as advance:
         verdict = checking.verify(sweep, advance)
     in_csv = csv_differences(sweep) if verdict.matches else []
@@ -209,7 +209,7 @@ def verify(session: "Session", parser: argparse.ArgumentParser, arguments: list[
     return 1
 
 
-def ui(session: "Session", parser: argparse.ArgumentParser, arguments: list[str]) -> int:
+def ui(invocation: "Invocation", parser: argparse.ArgumentParser, arguments: list[str]) -> int:
     """Serve the MLflow UI on 127.0.0.1, and print the link to the table of runs."""
     parser.add_argument(
         "uri", nargs="?", metavar="mlflow.uri=URI", help="by default MLFLOW_TRACKING_URI or outputs/mlflow.db"
@@ -221,7 +221,7 @@ def ui(session: "Session", parser: argparse.ArgumentParser, arguments: list[str]
     from perceptron_exp.tracking.target import Target
     from perceptron_exp.tracking.ui import Server
 
-    target, console = (Target.of(parsed.uri and parsed.uri.removeprefix("mlflow.uri="), OUTPUTS), _console(session))
+    target, console = (Target.of(parsed.uri and parsed.uri.removeprefix("mlflow.uri="), OUTPUTS), _console(invocation))
     if target.uri.startswith("http"):
         console.say(f"That store is a server, with its own UI: {target.shown}")
         return 0
@@ -232,7 +232,7 @@ def ui(session: "Session", parser: argparse.ArgumentParser, arguments: list[str]
         with suppress(ProcessLookupError):
             os.killpg(server.process.pid, signal.SIGTERM) if hasattr(os, "killpg") else server.process.terminate()
 
-    session.cleanups.append(end)
+    invocation.cleanups.append(end)
     console.say("Starting MLflow...")
     console.say(f"The runs are at {server.link()}", "Ctrl-C stops the server.")
     server.process.wait()

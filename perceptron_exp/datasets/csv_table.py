@@ -21,7 +21,7 @@ _INDEX_NAME = re.compile(r"unnamed: 0.*|index|id|#|no\.?|nr\.?|№|row|rowid|row
 
 
 class _Sheet:
-    """The cells under the header as text, without empty rows or columns."""
+    """The cells under the header, as numbers or text, without empty rows or columns."""
 
     def __init__(self, path: Path, settings: DatasetSettings) -> None:
         self.name, self.source = path.name, csv_layout.Source.of(path)

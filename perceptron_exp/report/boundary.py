@@ -173,7 +173,7 @@ def _arrow(ax: Any, w: np.ndarray, ends: np.ndarray, x: np.ndarray, low: np.ndar
     """The weight vector, normal to the line as drawn, from the spot on it that is furthest from every point."""
     span = high - low
     direction = w * span / abs(w * span).max()
-    direction *= 0.11 / np.linalg.norm(direction)
+    direction *= 0.1 / np.linalg.norm(direction)
     feet = (ends[0] + np.linspace(0.1, 0.9, 17)[:, None] * (ends[1] - ends[0]) - low) / span
     along = feet[:, None] + np.array([0, 0.7, 1.35])[:, None] * direction
     room = np.linalg.norm(along[:, :, None] - (x - low) / span, axis=3).min(axis=(1, 2))
