@@ -14,7 +14,7 @@ import pyarrow as pa
 
 from perceptron_exp.datasets import build
 from perceptron_exp.datasets.dataset import Dataset, from_arrays
-from perceptron_exp.errors import Refusal, command_for, counted
+from perceptron_exp.errors import Refusal, counted
 from perceptron_exp.presets import flatten
 from perceptron_exp.settings import GROUPS, KEYS, DatasetSettings, as_override
 from perceptron_exp.sweeps.store import Sweep, data_file
@@ -99,9 +99,7 @@ def sweep(*overrides: str, **settings: Any) -> Results:
             with made.locked():
                 workflow.finish(made, Console(sys.stdout if made.options.trace else None), request.config)
         except BaseException as error:
-            error.add_note(
-                f"What is done is in {made.folder}. Finish with: {command_for(['resume', str(made.folder)])}"
-            )
+            error.add_note(workflow.resume_advice(made, []))
             raise
         return load(made.folder)
 

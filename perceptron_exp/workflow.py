@@ -16,7 +16,7 @@ if TYPE_CHECKING:
     from perceptron_exp.report.summary import Overview
 
 # These say where a sweep ran, not what it found, and would get in the way of repeating it.
-_LOCAL = ("hydra.sweep.dir", "hydra/launcher", "hydra.launcher.", "mlflow.uri")
+_LOCAL = ("hydra.sweep.dir", *launch.KEYS, "mlflow.uri")
 
 
 def create(request: Request, arguments: list[str]) -> Sweep:
@@ -24,6 +24,12 @@ def create(request: Request, arguments: list[str]) -> Sweep:
     sweep = Sweep.create(request.plan, request.options, command, request.workload, request.folder)
     sweep.options = request.options  # with the password that the folder never holds
     return sweep
+
+
+def resume_advice(sweep: Sweep, arguments: list[str]) -> str:
+    """`resume` takes a launcher only from its own command line, so those of these arguments are repeated."""
+    kept = [argument for argument in arguments if argument.lstrip("+").startswith(launch.KEYS)]
+    return f"What is done is in {sweep.folder}. Finish with: {command_for(['resume', str(sweep.folder), *kept])}"
 
 
 def finish(sweep: Sweep, console: Console, launcher: Any = None, log_again: bool = False) -> None:

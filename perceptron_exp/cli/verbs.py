@@ -9,14 +9,12 @@ from contextlib import suppress
 from dataclasses import replace
 from typing import TYPE_CHECKING, Any
 
-from perceptron_exp.errors import Refusal, command_for, counted, suggest
+from perceptron_exp.errors import Refusal, counted, suggest
 
 if TYPE_CHECKING:
     from perceptron_exp.cli.main import Invocation
     from perceptron_exp.report.console import Console
     from perceptron_exp.sweeps.store import Sweep
-
-_LAUNCHER = ("hydra/launcher", "hydra.launcher.")
 
 
 def dispatch(invocation: "Invocation", arguments: list[str]) -> int:
@@ -65,11 +63,8 @@ def _finish(
     from perceptron_exp import workflow
     from perceptron_exp.compose.launch import call_off
 
-    kept = [argument for argument in arguments if argument.lstrip("+").startswith(_LAUNCHER)]
     with sweep.locked():
-        invocation.advice = (
-            f"What is done is in {sweep.folder}. Finish with: {command_for(['resume', str(sweep.folder), *kept])}"
-        )
+        invocation.advice = workflow.resume_advice(sweep, arguments)
         invocation.cleanups += [lambda: call_off(sweep.folder), _end_workers]
         workflow.finish(sweep, console, config, again)
         invocation.advice = ""
@@ -97,7 +92,7 @@ def run(invocation: "Invocation", arguments: list[str]) -> int:
 
 def resume(invocation: "Invocation", parser: argparse.ArgumentParser, arguments: list[str]) -> int:
     """Finish a sweep: train the missing runs, write the missing files, and log what MLflow lacks."""
-    from perceptron_exp.compose import grammar, sources
+    from perceptron_exp.compose import grammar, launch, sources
     from perceptron_exp.compose.request import master_config
     from perceptron_exp.settings import OPTIONS, checked
 
@@ -110,7 +105,7 @@ def resume(invocation: "Invocation", parser: argparse.ArgumentParser, arguments:
     sweep, changes, launcher = _find(words.pop(0) if has_folder else None), {}, []
     for word in words:
         edit = grammar.parse(word)
-        if edit.key.startswith(_LAUNCHER):
+        if edit.key.startswith(launch.KEYS):
             launcher.append(word)
         elif edit.key in OPTIONS and edit.key.startswith(("mlflow.", "threads")) and not edit.swept:
             changes[edit.key.replace(".", "_")] = checked(edit.key, edit.values[0])

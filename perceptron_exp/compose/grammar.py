@@ -38,6 +38,10 @@ class Edit:
     def element(self) -> str:
         return self.prefix + self.key
 
+    @property
+    def is_for_hydra(self) -> bool:
+        return self.key.startswith(("hydra.", "hydra/"))
+
     def with_value(self, value: Any) -> str:
         """For Hydra to compose."""
         return self.element if self.prefix == "~" and value is None else f"{self.element}={as_override(value)}"

@@ -19,6 +19,7 @@ from perceptron_exp.errors import Refusal
 from perceptron_exp.sweeps import store
 from perceptron_exp.sweeps.store import Sweep
 
+KEYS = ("hydra/launcher", "hydra.launcher.")  # how the overrides for a launcher begin
 _JOB_STEPS = 10**11  # about half a minute at worst, against seconds to start a job
 _MOST_JOBS = 256
 
@@ -47,7 +48,7 @@ class _Job:
 
         sweep = Sweep(self.folder)
         # A job that the scheduler starts again finds some of its work done.
-        chunks = [chunk for chunk in self.shares[config.share] if not store.is_whole(sweep.pending(chunk), chunk)]
+        chunks = [chunk for chunk in self.shares[config.share] if not sweep.is_pending(chunk)]
         with Runner(sweep.plan, self.threads).working() as runner:
             threading.Thread(target=self._watch, args=(runner.trainer.stop,), daemon=True).start()
             for chunk, _, table in runner.train(chunks):
@@ -75,7 +76,7 @@ def launch(sweep: Sweep, config: DictConfig) -> None:
     from perceptron_exp.sweeps.runner import usable_cores
 
     def undelivered() -> list[range]:
-        return [chunk for chunk in sweep.missing() if not store.is_whole(sweep.pending(chunk), chunk)]
+        return [chunk for chunk in sweep.missing() if not sweep.is_pending(chunk)]
 
     if not (chunks := undelivered()):
         return

@@ -44,7 +44,7 @@ def master_config(loader: ConfigLoader, arguments: list[str], config_name: str =
         edit = grammar.parse(argument)
         if edit.key == "hydra.run.dir":
             raise Refusal("hydra.run.dir does not apply, as one run is a sweep too. Use hydra.sweep.dir.")
-        if edit.key.startswith(("hydra.", "hydra/")):
+        if edit.is_for_hydra:
             if edit.swept:
                 raise Refusal(f"{edit.key} cannot be swept. Give it one value.")
             as_typed = edit.key == "hydra.sweep.dir" and "${" not in argument
@@ -89,7 +89,7 @@ def request_for(context: Any, master: DictConfig, arguments: list[str], chunk_si
     listed = [f"{key}={value if isinstance(value, str) else as_override(value)}" for key, value in params.items()]
     # A repeated key keeps its first place and its last value, as in Hydra's basic sweeper.
     edits = {edit.element: edit for edit in map(grammar.parse, listed + arguments)}
-    own = [edit for edit in edits.values() if not edit.key.startswith(("hydra.", "hydra/"))]
+    own = [edit for edit in edits.values() if not edit.is_for_hydra]
     plan, options = plan_for(loader, master, own, {grammar.parse(argument).key for argument in arguments})
     plan = replace(plan, tables=context.tables)
     workload = check(plan, context.tables)

@@ -14,7 +14,7 @@ from matplotlib.ticker import FuncFormatter, LogLocator, MaxNLocator, NullLocato
 from perceptron_exp.learn import reasons
 from perceptron_exp.report.grid import Grid
 from perceptron_exp.report.style import BLUE, GREY, INK, MARKERS, PALETTE, heading
-from perceptron_exp.report.summary import Overview
+from perceptron_exp.report.summary import Overview, evenly_spread
 from perceptron_exp.report.tables import epochs_text, number
 
 MOST_MARKS = 200  # along one axis
@@ -60,7 +60,7 @@ def legend(ax: Any, at_least: int = 2) -> None:
 
 
 def thinned(values: Any, most: int) -> Any:
-    return values[np.unique(np.linspace(0, len(values) - 1, min(most, len(values))).round().astype(int))]
+    return values[evenly_spread(len(values), most)]
 
 
 def along(rows: pd.DataFrame, name: str) -> pd.DataFrame:

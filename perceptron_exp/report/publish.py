@@ -16,7 +16,7 @@ from perceptron_exp.learn.replay import History
 from perceptron_exp.report import boundary, page, wording
 from perceptron_exp.report.boundary import Scene
 from perceptron_exp.report.style import encoded, styled
-from perceptron_exp.report.summary import Overview
+from perceptron_exp.report.summary import Overview, evenly_spread
 from perceptron_exp.report.theory_charts import charts_of
 from perceptron_exp.sweeps.run import Run, runs_of
 from perceptron_exp.sweeps.store import Sweep
@@ -37,7 +37,7 @@ def chosen_runs(sweep: Sweep, overview: Overview) -> dict[int, str]:
         "the first failure": overview.failure,
     }
     chosen: dict[int, str] = {}
-    spread = np.linspace(0, size - 1, min(size, most)).round().astype(int).tolist()
+    spread = evenly_spread(size, most).tolist()
     for role, run in [*roles.items(), *(("", run) for run in spread)]:
         if run is not None and len(chosen) < most:
             chosen.setdefault(run, role)

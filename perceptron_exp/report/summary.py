@@ -47,6 +47,11 @@ class Overview:
         return min((run for verdict in self.verdicts.values() for run in verdict.examples.values()), default=None)
 
 
+def evenly_spread(count: int, most: int) -> np.ndarray:
+    """Up to `most` of the positions below `count`, from the first to the last."""
+    return np.linspace(0, count - 1, min(count, most)).round().astype(int)
+
+
 def setting_names(plan: Plan) -> list[str]:
     return list(dict.fromkeys(["dataset", *(name for name in plan.varying if name not in SEEDS), "max_epochs"]))
 
@@ -172,7 +177,7 @@ def _on_thinned_grid(plan: Plan, runs: np.ndarray) -> np.ndarray:
         for piece in plan.locate(runs):
             for axis, size in sizes.items():
                 if size > most:
-                    keep[piece.rows] &= np.isin(piece.indices[axis], np.linspace(0, size - 1, most).round().astype(int))
+                    keep[piece.rows] &= np.isin(piece.indices[axis], evenly_spread(size, most))
     return keep
 
 

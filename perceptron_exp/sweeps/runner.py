@@ -94,7 +94,7 @@ def complete(
 ) -> None:
     """Store every missing chunk. `preview` sees each as soon as it is trained."""
     missing = sweep.missing()
-    delivered = {chunk for chunk in missing if store.is_whole(sweep.pending(chunk), chunk)}
+    delivered = {chunk for chunk in missing if sweep.is_pending(chunk)}
     with Runner(sweep.plan, sweep.options.threads, progress).working() as runner:
         fresh = runner.train([chunk for chunk in missing if chunk not in delivered])
 

@@ -167,6 +167,9 @@ class Sweep:
         """Where a launcher's job leaves a chunk that is trained but not yet diagnosed."""
         return self.folder / ".pending" / self.part(chunk).name
 
+    def is_pending(self, chunk: range) -> bool:
+        return is_whole(self.pending(chunk), chunk)
+
     def missing(self) -> list[range]:
         return [chunk for chunk in self.chunks if not is_whole(self.part(chunk), chunk)]
 

@@ -33,9 +33,9 @@ _KNOWN = {
 
 
 @contextmanager
-def writing(database: Path, wait: float = 5) -> Iterator[sqlite3.Connection]:
+def writing(database: Path) -> Iterator[sqlite3.Connection]:
     """One transaction."""
-    with turn_at(database), closing(sqlite3.connect(database, timeout=wait, isolation_level=None)) as connection:
+    with turn_at(database), closing(sqlite3.connect(database, timeout=5, isolation_level=None)) as connection:
         connection.executescript("PRAGMA cache_size=-100000; PRAGMA temp_store=MEMORY; BEGIN IMMEDIATE")
         yield connection
         connection.execute("COMMIT")
