@@ -38,8 +38,8 @@ def everything():
 
 
 def carry_on():
-    """A kill that comes before the folder exists leaves nothing to resume."""
-    arguments = ["resume", str(FOLDER)] if FOLDER.exists() else SWEEP
+    """A kill that comes before the manifest exists leaves nothing to resume."""
+    arguments = ["resume", str(FOLDER)] if (FOLDER / "manifest.json").exists() else SWEEP
     return subprocess.Popen([*OURS, *arguments], stdout=subprocess.DEVNULL, stderr=subprocess.PIPE, text=True)
 
 

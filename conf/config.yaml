@@ -9,11 +9,11 @@ defaults:
   - override hydra/job_logging: none
 
 alpha: 0.01        # learning rate, above 0
-theta: 0.5         # starting threshold; null lets init draw it; a list gives one to each neuron
+theta: auto        # starting threshold: 0.5 on truth tables, else 0; null lets init draw it; a list, one for each neuron
 learn_theta: true  # false keeps it fixed
 max_epochs: 100
 seed: 0            # drives the sample order; dataset.seed and init.seed follow it unless set
-order: given       # or shuffled, anew each epoch
+order: auto        # given, or shuffled anew each epoch; auto shuffles a table that is sorted by class
 activation: step   # or sign: outputs and targets are -1 and +1
 tie: 1             # the class at net = 0
 arithmetic: auto   # exact decimals where possible; or float64, to match a plain program bit for bit
@@ -23,6 +23,7 @@ dataset:           # every dataset has these, beside its own keys
   products: false     # add xi*xj for every pair of inputs
   standardize: false  # to mean 0 and deviation 1, fitted on the training rows
   test_fraction: 0.0  # share of rows held out for test_accuracy
+  stratify: true      # both parts of a split keep the shares of the classes
 
 # The rest shapes no result, and cannot be swept.
 trace: false       # print every step of every run
@@ -58,9 +59,10 @@ hydra:
         python -m perceptron_exp report [FOLDER]        rebuild the report, with files for papers
         python -m perceptron_exp resume [FOLDER]        finish an interrupted sweep
         python -m perceptron_exp verify [FOLDER]        rerun a sweep and compare every bit
+        python -m perceptron_exp repeat [FOLDER]        run a sweep again, into a new folder
         python -m perceptron_exp ui                     serve the MLflow UI
 
-      Sweep with alpha=0.01,0.1 or 'seed=range(100)' or 'alpha=logspace(0.001,1,7)'.
+      Sweep with alpha=0.01,0.1 or "seed=range(100)" or "alpha=logspace(0.001,1,7)".
       Hydra's own flags are under --hydra-help.
 
       == Groups (group=option) ==

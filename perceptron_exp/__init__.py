@@ -8,7 +8,7 @@ if TYPE_CHECKING:
     from perceptron_exp.api import load, plot_boundary, sweep
     from perceptron_exp.estimator import Perceptron
 
-__version__ = "0.1.0"
+__version__ = "0.2.0.dev0"
 __all__ = ["Perceptron", "load", "matlab", "plot_boundary", "sweep"]
 
 

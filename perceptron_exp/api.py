@@ -2,13 +2,14 @@
 
 import os
 import sys
+import warnings
 from collections.abc import Iterator
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-import numpy as np
 import pandas as pd
 import pyarrow as pa
 
@@ -16,14 +17,13 @@ from perceptron_exp.datasets import build
 from perceptron_exp.datasets.dataset import Dataset, from_arrays
 from perceptron_exp.errors import Refusal, counted
 from perceptron_exp.presets import flatten
-from perceptron_exp.settings import GROUPS, KEYS, DatasetSettings, as_override
-from perceptron_exp.sweeps.store import Sweep, data_file
+from perceptron_exp.settings import KEYS, DatasetSettings
+from perceptron_exp.sweeps import folders
+from perceptron_exp.sweeps.columns import with_plain_text
+from perceptron_exp.sweeps.store import Sweep, data_file, locked
 
 if TYPE_CHECKING:
     from perceptron_exp.estimator import Perceptron
-
-# For these a list is one value, and only a list of such values sweeps.
-_DEPTH = {"dataset.x": 2, "dataset.y": 2, "dataset.features": 1, "init.weights": 2}
 
 
 @dataclass(frozen=True)
@@ -39,18 +39,16 @@ class Results:
     @cached_property
     def runs(self) -> pd.DataFrame:
         """A row for each run: its settings and its results."""
-        return pd.read_parquet(self.folder / "runs")
+        with ThreadPoolExecutor(pa.cpu_count()) as pool:
+            tables = list(pool.map(lambda chunk: with_plain_text(self._sweep.read(chunk)), self._sweep.chunks))
+        return pa.concat_tables(tables, promote_options="default").to_pandas()
 
     @cached_property
     def summary(self) -> pd.DataFrame:
         """A row for each setting, pooling the seeds. A quantile that falls on a failure is infinite."""
         from perceptron_exp.report.summary import summarize
 
-        rows = summarize(self._sweep, keep_all=True).rows
-        plain = [
-            (field.name, pa.string() if pa.types.is_dictionary(field.type) else field.type) for field in rows.schema
-        ]
-        return rows.cast(pa.schema(plain)).to_pandas()
+        return with_plain_text(summarize(self._sweep, keep_all=True).rows).to_pandas()
 
     def trace(self, run: int, first: int = 1, last: int | None = None, updates_only: bool = False) -> pd.DataFrame:
         from perceptron_exp.sweeps.run import runs_of
@@ -64,7 +62,7 @@ class Results:
 
 def load(folder: str | os.PathLike[str] | None = None) -> Results:
     """The sweep in this folder; by default the latest. An unfinished one is refused."""
-    found = Sweep(Sweep.find(folder).folder.resolve())
+    found = Sweep(folders.find(folder).folder.resolve())
     found.require_whole()
     return Results(found)
 
@@ -76,6 +74,7 @@ def sweep(*overrides: str, **settings: Any) -> Results:
     `dataset=(X, y)` trains on arrays. Positional arguments are overrides: `"alpha=logspace(0.001,1,7)"`.
     """
     from perceptron_exp import workflow
+    from perceptron_exp.compose.grammar import spelled
     from perceptron_exp.compose.request import Request, compose
     from perceptron_exp.report.console import Console
 
@@ -91,12 +90,14 @@ def sweep(*overrides: str, **settings: Any) -> Results:
         isinstance(name, str) for name in (data if type(data) in (list, tuple) else [data])
     ):
         raise Refusal("dataset must be a name, a list of names, or one tuple (X, y).")
-    arguments = [*overrides, *(f"{name}={_text(name, value)}" for name, value in named.items())]
+    arguments = [*overrides, *(spelled(name, value) for name, value in named.items())]
 
     def task(request: Request) -> Results:
+        for warning in request.warnings:
+            warnings.warn(warning, stacklevel=1)
         made = workflow.create(request, ["-m", *arguments])
         try:
-            with made.locked():
+            with locked(made.folder):
                 workflow.finish(made, Console(sys.stdout if made.options.trace else None), request.config)
         except BaseException as error:
             error.add_note(workflow.resume_advice(made, []))
@@ -110,33 +111,6 @@ def _named(settings: dict[str, Any]) -> Iterator[tuple[str, Any]]:
     spelled = {name.replace(".", "_"): name for name in (*KEYS, "hydra.sweep.dir")}
     for name, value in flatten(settings).items():
         yield spelled.get(name, name), value
-
-
-def _plain(value: Any) -> Any:
-    if isinstance(value, list | tuple):
-        return [_plain(item) for item in value]
-    return os.fspath(value) if isinstance(value, os.PathLike) else value.tolist() if hasattr(value, "tolist") else value
-
-
-def _depth(value: Any) -> int:
-    return 1 + _depth(value[0]) if isinstance(value, list) and value else 0
-
-
-def _text(name: str, value: Any) -> str:
-    """The value as it would be typed."""
-    value = _plain(value)
-    if isinstance(value, list) and len(value) > 2 and all(type(item) is int for item in value) and name not in _DEPTH:
-        evenly = range(value[0], value[-1] + np.sign(value[1] - value[0]), value[1] - value[0] or 1)
-        value = evenly if len(evenly) == len(value) and list(evenly) == value else value
-    if isinstance(value, range):
-        return f"range({value.start},{value.stop},{value.step})"
-    if isinstance(value, list) and not value:
-        raise Refusal(f"{name} is an empty sweep. Give it at least one value.")
-    if _depth(value) > _DEPTH.get(name, 0):
-        return ",".join(map(as_override, value))
-    # Text for a number or a group is the override grammar: "logspace(0.01,1,5)", "${seed}", "glob(*)".
-    grammar = isinstance(value, str) and (name in GROUPS or name not in KEYS or KEYS[name].type is not str)
-    return value if grammar else as_override(value)
 
 
 def plot_boundary(model: "Perceptron", X: Any, y: Any, ax: Any = None) -> Any:

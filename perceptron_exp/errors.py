@@ -1,9 +1,10 @@
 """The error that users read, and the wording that its messages share."""
 
 import difflib
-import re
-import shlex
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+
+_MOST_FAULTS = 10
 
 
 class Refusal(ValueError):
@@ -26,14 +27,26 @@ def counted(count: int, noun: str) -> str:
     return f"{count:,} {noun}" + ("" if count == 1 else "s")
 
 
-def command_for(arguments: Iterable[str]) -> str:
-    return shlex.join(["python", "-m", "perceptron_exp", *arguments])
+class Faults:
+    """Gathers refusals, so that one message names them all and the user need not meet them one by one."""
 
+    def __init__(self) -> None:
+        self._messages: dict[str, None] = {}
 
-HIDDEN = "***"
-PASSWORD = re.compile(r"(://[^/:\s]*:)(\S+)(?=@)|([?&;](?:password|pwd|token)=)([^&;\s'\"]+)", re.IGNORECASE)
+    @contextmanager
+    def gathered(self) -> Iterator[None]:
+        try:
+            yield
+        except Refusal as refusal:
+            self._messages[str(refusal)] = None
+            if len(self._messages) == _MOST_FAULTS:
+                raise Refusal(f"{self._text()}\n  There may be more.") from None
 
+    def refuse_if_any(self) -> None:
+        if self._messages:
+            raise Refusal(self._text())
 
-def redact(text: str) -> str:
-    """Hide the password of every URI in the text."""
-    return PASSWORD.sub(lambda match: (match[1] or match[3]) + HIDDEN, text)
+    def _text(self) -> str:
+        if len(self._messages) == 1:
+            return next(iter(self._messages))
+        return "\n  ".join([f"{len(self._messages)} things need mending.", *self._messages])

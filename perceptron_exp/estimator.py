@@ -1,9 +1,14 @@
 """The perceptron as a scikit-learn classifier."""
 
+import math
 import warnings
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import replace
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
+from scipy import sparse
 from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.exceptions import ConvergenceWarning
 from sklearn.utils.multiclass import check_classification_targets
@@ -12,11 +17,12 @@ from sklearn.utils.validation import check_is_fitted, validate_data
 from perceptron_exp import presets
 from perceptron_exp.datasets.dataset import Dataset, target_vectors
 from perceptron_exp.errors import Refusal, counted, listed
+from perceptron_exp.learn import auto
 from perceptron_exp.learn.classify import Model
 from perceptron_exp.learn.replay import Replay
 from perceptron_exp.learn.starts import check_start, starts_of
 from perceptron_exp.learn.train import Problem, train_one
-from perceptron_exp.settings import OUTCOMES, Settings, checked
+from perceptron_exp.settings import MAX_CELLS, OUTCOMES, Settings, checked
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -28,11 +34,12 @@ _DOTTED = ("init.low", "init.high", "init.std", "init.weights", "init.seed", "ru
 class Perceptron(ClassifierMixin, BaseEstimator):
     """Rosenblatt's perceptron: y = 1 if w . x - theta >= 0; w += alpha * x * (t - y).
 
-    Parameters are the config's keys, with `_` for the dot; None takes the value of the `init` or `rule` preset.
+    Parameters are the config's keys, with `_` for the dot; None takes the value of the `init` or `rule` preset,
+    except that init_digits=None leaves a random start unrounded.
     Class 1 is the later of two in NumPy's order, as scikit-learn expects; unlike a sweep's, that order heeds case.
     More than two labels train a neuron for each, and a y with several columns a neuron for each column.
 
-    >>> model = Perceptron(alpha=0.1).fit([[0, 0], [0, 1], [1, 0], [1, 1]], [0, 0, 0, 1])
+    >>> model = Perceptron(alpha=0.1, theta=0.5).fit([[0, 0], [0, 1], [1, 0], [1, 1]], [0, 0, 0, 1])
     >>> model.coef_, model.intercept_, model.epochs_
     (array([[0.2, 0.2]]), array([-0.3]), 3)
     """
@@ -48,11 +55,11 @@ class Perceptron(ClassifierMixin, BaseEstimator):
         self,
         *,
         alpha: float = 0.01,
-        theta: Any = 0.5,
+        theta: Any = 0.0,
         learn_theta: bool = True,
         max_epochs: int = 100,
         seed: int = 0,
-        order: str = "given",
+        order: str = "auto",
         activation: str = "step",
         tie: int = 1,
         arithmetic: str = "auto",
@@ -60,6 +67,7 @@ class Perceptron(ClassifierMixin, BaseEstimator):
         init_low: float | None = None,
         init_high: float | None = None,
         init_std: float | None = None,
+        init_digits: int | None = 6,
         init_weights: Any = None,
         init_seed: int | None = None,
         rule: str = "classic",
@@ -69,9 +77,11 @@ class Perceptron(ClassifierMixin, BaseEstimator):
         self.seed, self.order, self.activation, self.tie, self.arithmetic = (seed, order, activation, tie, arithmetic)
         self.init, self.init_low, self.init_high, self.init_std = init, init_low, init_high, init_std
         self.init_weights, self.init_seed, self.rule, self.rule_margin = (init_weights, init_seed, rule, rule_margin)
+        self.init_digits = init_digits
 
     def fit(self, X: Any, y: Any) -> "Perceptron":
-        self._learn(*self._validated(X, y, reset=True), classes=None, one_epoch=False)
+        with self._unchanged_on_failure():
+            self._learn(*self._validated(X, y, reset=True), classes=None, one_epoch=False)
         if not self.converged_:
             why = (
                 "it cycles, and never will"
@@ -88,11 +98,25 @@ class Perceptron(ClassifierMixin, BaseEstimator):
         if self.rule in ("pocket", "averaged"):
             raise Refusal(f"rule={self.rule} judges a whole training, so it has no partial_fit. Use fit.")
         fresh = not hasattr(self, "classes_")
-        X, y = self._validated(X, y, reset=fresh)
-        if not fresh and classes is not None and not np.array_equal(np.unique(classes), self.classes_):
-            raise Refusal(f"classes={listed(classes)} differs from those of the first call: {listed(self.classes_)}.")
-        self._learn(X, y, classes if fresh else self.classes_, one_epoch=True, going_on=not fresh)
+        with self._unchanged_on_failure():
+            X, y = self._validated(X, y, reset=fresh)
+            if y.ndim == 2 and classes is not None and np.array_equal(classes, range(y.shape[1])):
+                classes = None  # scikit-learn's way to number the columns of y
+            if not fresh and classes is not None and not np.array_equal(np.unique(classes), self.classes_):
+                first = listed(self.classes_)
+                raise Refusal(f"classes={listed(classes)} differs from those of the first call: {first}.")
+            self._learn(X, y, classes if fresh else self.classes_, one_epoch=True, going_on=not fresh)
         return self
+
+    @contextmanager
+    def _unchanged_on_failure(self) -> Iterator[None]:
+        """Checking X sets attributes, by which a model would pass for fitted, or for fitted to other data."""
+        before = dict(vars(self))
+        try:
+            yield
+        except BaseException:
+            self.__dict__ = before
+            raise
 
     def decision_function(self, X: Any) -> np.ndarray:
         """The nets: shape (N,) for one neuron, else (N, S)."""
@@ -141,27 +165,30 @@ class Perceptron(ClassifierMixin, BaseEstimator):
         state = dict(super().__getstate__())
         return state | {"_fitted": None} if "_fitted" in state else state  # a saved model must not leak its samples
 
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        super().__setstate__({"init_digits": None} | state)  # release 0.1 had no such parameter, and did not round
+
     def __sklearn_tags__(self) -> Any:
         tags = super().__sklearn_tags__()
         tags.classifier_tags.multi_label = True
+        tags.input_tags.sparse = True
         return tags
 
     def _settings(self, one_epoch: bool) -> Settings:
         values = {name: getattr(self, name) for name in _PLAIN}
         values |= presets.preset("init", str(self.init)) | presets.preset("rule", str(self.rule))
         if "init.seed" in values:
-            values["init.seed"] = self.seed
+            values["init.seed"], values["init.digits"] = self.seed, self.init_digits
+        if isinstance(self.theta, str) and self.theta == "auto":
+            values["theta"] = auto.theta_for("arrays")
         for name in _DOTTED:
             if (value := getattr(self, name.replace(".", "_"))) is not None:
                 if name == "init.weights" and name not in values:
                     raise Refusal('init_weights needs init="given".')
-                if name in values:
+                if name in values or name.startswith("rule."):  # a rule's switches combine
                     values[name] = value
                 else:  # no error, so that a grid search may cross it with every option
-                    group = name.partition(".")[0]
-                    warnings.warn(
-                        f"{name.replace('.', '_')} does not apply to {group}={getattr(self, group)!r}.", stacklevel=4
-                    )
+                    warnings.warn(f"{name.replace('.', '_')} does not apply to init={self.init!r}.", stacklevel=4)
         plain = {name: value.tolist() if hasattr(value, "tolist") else value for name, value in values.items()}
         cleaned = {name: checked(name, value, name.replace(".", "_")) for name, value in plain.items()}
         return Settings.of(cleaned | {"max_epochs": 1} if one_epoch else cleaned)
@@ -176,9 +203,10 @@ class Perceptron(ClassifierMixin, BaseEstimator):
             check_is_fitted(self, "coef_")
         if self._is_plain(X) and X.shape[1] == self.n_features_in_:
             return X.astype(float, copy=False)
-        return _naming("X", validate_data, self, X, reset=False, dtype=float, ensure_all_finite=False)
+        return _naming("X", validate_data, self, _dense(X, "X"), reset=False, dtype=float, ensure_all_finite=False)
 
     def _validated(self, X: Any, y: Any, reset: bool) -> tuple[np.ndarray, np.ndarray]:
+        X, y = _dense(X, "X"), _dense(y, "y")
         if type(X) is list and type(y) is list:
             X, y = _naming("X", np.array, X), _naming("y", np.array, y)
         plain = self._is_plain(X) and type(y) is np.ndarray and y.shape == X.shape[:1] and y.dtype.kind in "iubU"
@@ -201,7 +229,10 @@ class Perceptron(ClassifierMixin, BaseEstimator):
         """(S, N) targets, and the classes in order."""
         if y.ndim == 2:
             targets = target_vectors(y, "y")
-            return targets, np.array([-1 if y.min() < 0 else 0, 1], y.dtype) if classes is None else np.unique(classes)
+            pair = np.array([-1 if y.min() < 0 else 0, 1], y.dtype) if classes is None else np.unique(classes)
+            if pair.tolist() not in ([0, 1], [-1, 1]) or y.min() not in pair:
+                raise Refusal(f"y has a column for each neuron, whose values do not fit the classes {listed(pair)}.")
+            return targets, pair
         if classes is None and y.dtype.kind in "iub":  # two labels, the usual case, need no sorting
             low, high = y.min(), y.max()
             if low != high and ((chosen := y == high) | (y == low)).all():
@@ -221,6 +252,8 @@ class Perceptron(ClassifierMixin, BaseEstimator):
     def _learn(self, X: np.ndarray, y: np.ndarray, classes: Any, one_epoch: bool, going_on: bool = False) -> None:
         settings, (targets, classes) = self._settings(one_epoch), self._targets(y, classes)
         dataset = Dataset(X[None], targets[None])
+        if settings.order == "auto":
+            settings = replace(settings, order=auto.order_for(dataset))
         if going_on:
             if len(targets) != len(self.coef_):
                 raise Refusal(
@@ -236,7 +269,16 @@ class Perceptron(ClassifierMixin, BaseEstimator):
         self.epochs_, self.updates_ = epochs + int(fits.epochs[0]), updates + int(fits.updates[0])
         self.outcome_, self.exact_ = OUTCOMES[fits.outcome[0]], bool(fits.exact[0])
         self.converged_, self.n_iter_, self._tie = self.outcome_ == "converged", self.epochs_, settings.tie
+        self.order_ = settings.order
         self._fitted: Any = (dataset, settings, start, epochs, fits)
+
+
+def _dense(array: Any, name: str) -> Any:
+    if not sparse.issparse(array):
+        return array
+    if (cells := math.prod(array.shape)) > MAX_CELLS:
+        raise Refusal(f"{name} has {cells:,} cells, zeros included, past the limit of {MAX_CELLS:,}.")
+    return array.toarray()
 
 
 def _naming(argument: str, check: Any, *args: Any, **kwargs: Any) -> Any:

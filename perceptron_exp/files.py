@@ -1,5 +1,7 @@
 """Reading text, and writing files so that a crash leaves all of one or none of it."""
 
+import filecmp
+import shutil
 import uuid
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -28,6 +30,14 @@ def draft_of(path: Path) -> Path:
     return path.with_name(f".draft-{uuid.uuid4().hex[:12]}{path.suffix}")
 
 
+def remove_drafts(folder: Path) -> None:
+    for draft in folder.glob(".draft-*"):
+        if draft.is_dir():
+            shutil.rmtree(draft)
+        else:
+            draft.unlink()
+
+
 @contextmanager
 def replacing(path: Path) -> Iterator[Path]:
     """A draft to write, which takes the place of `path` once it is whole."""
@@ -35,9 +45,24 @@ def replacing(path: Path) -> Iterator[Path]:
     draft = draft_of(path)
     try:
         yield draft
-        draft.replace(path)
+        _replace(draft, path)
     finally:
         draft.unlink(missing_ok=True)
+
+
+def _replace(draft: Path, path: Path) -> None:
+    try:
+        draft.replace(path)
+    except PermissionError:  # Windows replaces no file that is open
+        if not _same_bytes(draft, path):
+            raise Refusal(f"{path} cannot be replaced. Close the program that has it open, and try again.") from None
+
+
+def _same_bytes(first: Path, second: Path) -> bool:
+    try:
+        return filecmp.cmp(first, second, shallow=False)
+    except OSError:
+        return False
 
 
 def write_bytes(path: Path, content: bytes) -> None:

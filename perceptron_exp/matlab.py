@@ -111,7 +111,8 @@ def newp(PR: Any, S: int = 1, TF: str = "hardlim", LF: str = "learnp") -> Networ
 def init(net: Network, seed: int | None = None) -> Network:
     """A copy whose weights and biases start again, each by its initFcn. Without a seed, `rands` differs each time."""
     drawn = presets.preset("init", "rands") | {
-        "init.seed": secrets.randbits(63) if seed is None else checked("seed", seed)
+        "init.seed": secrets.randbits(63) if seed is None else checked("seed", seed),
+        "init.digits": None,  # MATLAB's rands does not round
     }
     start = starts_of(
         Settings.of(drawn | {"alpha": 1, "theta": None, "learn_theta": True, "max_epochs": 1}), 1, *net.IW.shape

@@ -1,11 +1,11 @@
 """The typed schema: what each key accepts, and the frozen settings that the rest of the code reads."""
 
 import math
-import re
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from typing import Any
 
+from perceptron_exp.commands import as_override
 from perceptron_exp.errors import Refusal, suggest
 
 # Products of three such numbers and an update count stay finite in float64.
@@ -71,7 +71,8 @@ def whole(low: int, high: float, expects: str = "") -> Key:
 
 
 def one_of(*options: str) -> Key:
-    return Key(str, " or ".join(options), lambda value: options[options.index(value)])
+    expects = " or ".join(options) if len(options) < 3 else f"one of {', '.join(options)}"
+    return Key(str, expects, lambda value: options[options.index(value)])
 
 
 def optional(key: Key) -> Key:
@@ -90,7 +91,8 @@ NUMBER = real(-MAX_MAGNITUDE, MAX_MAGNITUDE, "a number from -1e50 to 1e50")
 SIZE = real(0, MAX_MAGNITUDE, "a number from 0 to 1e50")
 
 GATES = ("and", "or", "xor", "nand", "nor", "xnor")
-_ANY_DATASET = ("kind", "seed", "products", "standardize", "test_fraction")
+TRUTH_TABLES = (*GATES, "not", "boolean")
+_ANY_DATASET = ("kind", "seed", "products", "standardize", "test_fraction", "stratify")
 # The keys that each kind of dataset and init takes.
 KINDS: dict[str, dict[str, tuple[str, ...]]] = {
     "dataset": {
@@ -106,14 +108,15 @@ KINDS: dict[str, dict[str, tuple[str, ...]]] = {
     },
     "init": {
         "zeros": ("kind",),
-        "uniform": ("kind", "low", "high", "seed"),
-        "normal": ("kind", "std", "seed"),
+        "uniform": ("kind", "low", "high", "digits", "seed"),
+        "normal": ("kind", "std", "digits", "seed"),
         "given": ("kind", "weights"),
     },
 }
 GROUPS = ("dataset", "init", "rule")
 OUTCOMES = ("converged", "cycled", "epoch_limit")  # in the order of the kernel's codes
 SEEDS = ("seed", "dataset.seed", "init.seed")
+NULL_IS_A_VALUE = ("theta", "init.digits")  # for other keys, a null in a table means that the key does not apply
 
 # Keys that shape a result, in the order of the stored columns. A group's own name holds the option chosen.
 SETTINGS: dict[str, Key] = {
@@ -140,12 +143,14 @@ SETTINGS: dict[str, Key] = {
     "dataset.products": FLAG,
     "dataset.standardize": FLAG,
     "dataset.test_fraction": real(0, math.nextafter(1, 0), "a share from 0 to below 1"),
+    "dataset.stratify": FLAG,
     "dataset.seed": SEED,
     "init": TEXT,
     "init.kind": one_of(*KINDS["init"]),
     "init.low": NUMBER,
     "init.high": NUMBER,
     "init.std": SIZE,
+    "init.digits": optional(whole(0, 15)),
     "init.weights": rows("a list of numbers up to 1e50, such as [0.3,-0.1]", _numbers),
     "init.seed": SEED,
     "rule": TEXT,
@@ -153,10 +158,10 @@ SETTINGS: dict[str, Key] = {
     "rule.margin": SIZE,
     "rule.keep": one_of("last", "best", "mean"),
     "alpha": real(1 / MAX_MAGNITUDE, MAX_MAGNITUDE, "a number above 0 (from 1e-50 to 1e50)"),
-    "theta": optional(Key(float, "a number from -1e50 to 1e50, a list of them", _numbers)),
+    "theta": optional(Key(float, "a number from -1e50 to 1e50, a list of them, auto", _numbers)),
     "learn_theta": FLAG,
     "max_epochs": whole(1, MAX_EPOCHS),
-    "order": one_of("given", "shuffled"),
+    "order": one_of("auto", "given", "shuffled"),
     "activation": one_of("step", "sign"),
     "tie": whole(0, 1, "0 or 1"),
     "arithmetic": one_of("auto", "float64"),
@@ -177,6 +182,12 @@ OPTIONS: dict[str, Key] = {
 KEYS = SETTINGS | OPTIONS
 
 
+def takes(kinds: Mapping[str, str], name: str) -> bool:
+    """Whether the key applies, given the kinds of the dataset and the init."""
+    group, _, key = name.partition(".")
+    return group not in KINDS or not key or key in KINDS[group][kinds[group]]
+
+
 def checked(name: str, value: Any, shown_as: str = "", key: Key | None = None) -> Any:
     """The value in its real type, or a Refusal that names the key and what it takes."""
     key = key or KEYS[name]
@@ -187,31 +198,20 @@ def checked(name: str, value: Any, shown_as: str = "", key: Key | None = None) -
         if value == "???":
             raise Refusal(f"{name} needs a value: give {key.expects}.") from None
         sweeps = isinstance(value, list) and key.type is not list and name in SETTINGS
-        hint = " To sweep, drop the brackets; in YAML, put it under hydra.sweeper.params." * sweeps
+        hint = " To sweep, drop the brackets; in YAML, put the key under hydra.sweeper.params." if sweeps else ""
         raise Refusal(f"{name}={shown[:60]} is not allowed: {name} must be {key.expects}.{hint}") from None
 
 
-def unknown_key(name: str) -> Refusal:
-    elsewhere = dict.fromkeys(("lr", "eta", "eta0", "learning_rate"), "alpha") | {"max_iter": "max_epochs"}
-    meant = (elsewhere | {"bias": "theta", "threshold": "theta"}).get(name, name)
-    return Refusal(f"{name} is not a setting. {suggest(meant, sorted(KEYS, key=lambda key: key.count('.')))}")
+def unknown_key(name: str, where: str = "") -> Refusal:
+    """`where` is the file that has the key, if one does."""
+    problem = f"{where}: {name} is not a setting." if where else f"{name} is not a setting."
+    if name in ("b", "bias", "intercept"):
+        return Refusal(f"{problem} The threshold theta is minus the bias: for a bias of 1, write theta=-1.")
+    elsewhere = dict.fromkeys(("lr", "eta", "eta0", "learning_rate"), "alpha")
+    meant = (elsewhere | {"max_iter": "max_epochs", "threshold": "theta"}).get(name, name)
+    return Refusal(f"{problem} {suggest(meant, sorted(KEYS, key=lambda key: key.count('.')))}")
 
 
-def as_override(value: Any) -> str:
-    """The text that gives this value after a `=` on the command line."""
-    if value is None or isinstance(value, bool):
-        return {None: "null", True: "true", False: "false"}[value]
-    if isinstance(value, list | tuple):
-        return "[" + ",".join(as_override(item).removesuffix(".0") for item in value) + "]"
-    if not isinstance(value, str):
-        return str(value)
-    if re.fullmatch(r"[A-Za-z_/][\w./-]*", value, re.ASCII) and value.lower() not in _RESERVED:
-        return value
-    literal = re.sub(r"(\\*)\$\{", r"\1\1\\${", value)  # else OmegaConf would read an interpolation
-    return '"' + re.sub(r'(\\*)("|\Z)', lambda m: m[1] * 2 + (m[2] and '\\"'), literal) + '"'
-
-
-_RESERVED = ("null", "true", "false", "nan", "inf")
 # A number, or an array that holds one for each run of a batch.
 PerRun = Any
 
@@ -223,6 +223,7 @@ class DatasetSettings:
     products: bool = False
     standardize: bool = False
     test_fraction: float = 0.0
+    stratify: bool = True
     function: PerRun = None
     inputs: int = 1
     coding: str = "binary"
@@ -249,12 +250,17 @@ class Init:
     low: PerRun = None
     high: PerRun = None
     std: PerRun = None
+    digits: int | None = None
     weights: Any = None
     seed: PerRun = 0
 
     @property
     def random(self) -> bool:
         return self.kind in ("uniform", "normal")
+
+    @property
+    def has_long_decimals(self) -> bool:
+        return self.random and self.digits is None
 
 
 @dataclass(frozen=True)

@@ -1,16 +1,23 @@
 """A sweep from start to end: train, summarize, draw, log. Each step is safe to repeat, as `resume` does."""
 
-import json
+from dataclasses import replace
+from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
+from perceptron_exp.commands import command_for
 from perceptron_exp.compose import launch
 from perceptron_exp.compose.request import Request
-from perceptron_exp.errors import command_for, redact
-from perceptron_exp.files import write_text
+from perceptron_exp.errors import listed
 from perceptron_exp.report.console import FEW, Console
-from perceptron_exp.sweeps.store import Sweep
-from perceptron_exp.tracking.target import Target
-from perceptron_exp.tracking.tracker import Tracker, tracking
+from perceptron_exp.settings import Options
+from perceptron_exp.sweeps import folders, repair
+from perceptron_exp.sweeps.checks import Workload
+from perceptron_exp.sweeps.plan import Plan
+from perceptron_exp.sweeps.repair import Progress
+from perceptron_exp.sweeps.store import OUTPUTS, Sweep
+from perceptron_exp.tracking.target import Target, default_uri
+from perceptron_exp.tracking.tracker import Tracker, has_lost, tracking
+from perceptron_exp.uris import redact
 
 if TYPE_CHECKING:
     from perceptron_exp.report.summary import Overview
@@ -20,46 +27,94 @@ _LOCAL = ("hydra.sweep.dir", *launch.KEYS, "mlflow.uri")
 
 
 def create(request: Request, arguments: list[str]) -> Sweep:
-    command = command_for([argument for argument in arguments if not argument.lstrip("+").startswith(_LOCAL)])
-    sweep = Sweep.create(request.plan, request.options, command, request.workload, request.folder)
-    sweep.options = request.options  # with the password that the folder never holds
+    kept = [redact(argument) for argument in arguments if not argument.lstrip("+").startswith(_LOCAL)]
+    origin = folders.Origin(command_for(kept), request.needs, request.decisions)
+    return _create(request.plan, request.options, origin, request.workload, request.folder)
+
+
+def create_again(earlier: Sweep, where: Path) -> Sweep:
+    """A new sweep with the plan and the data of an earlier one."""
+    manifest = earlier.manifest
+    plan = replace(earlier.plan, tables={key: earlier.tables[key] for key in manifest["data"]})
+    origin = folders.Origin(manifest["command"], manifest["command_needs"], manifest["notes"])
+    return _create(plan, earlier.options, origin, Workload(manifest["steps_per_run"], manifest["chunk_size"], 0), where)
+
+
+def _create(plan: Plan, options: Options, origin: folders.Origin, workload: Workload, where: Path) -> Sweep:
+    if options.mlflow_enabled:
+        Target.of(options.mlflow_uri, OUTPUTS).check()
+    sweep = folders.create(plan, options, origin, workload, where)
+    sweep.options = options  # with the password that the folder never holds
     return sweep
 
 
 def resume_advice(sweep: Sweep, arguments: list[str]) -> str:
     """`resume` takes a launcher only from its own command line, so those of these arguments are repeated."""
     kept = [argument for argument in arguments if argument.lstrip("+").startswith(launch.KEYS)]
-    return f"What is done is in {sweep.folder}. Finish with: {command_for(['resume', str(sweep.folder), *kept])}"
+    return f"What is done is in {sweep.folder}. Finish with: {command_for(['resume', sweep.folder, *kept])}"
 
 
-def finish(sweep: Sweep, console: Console, launcher: Any = None, log_again: bool = False) -> None:
+def take_stock(sweep: Sweep, console: Console, log_again: bool) -> None:
+    """Find what the folder or its store has lost, so that `finish` does it again."""
+    console.say(*repair.restore_data(sweep), *repair.drop_damaged_parts(sweep))
+    before = Progress.of(sweep)
+    progress = replace(before)
+    if sweep.missing():
+        progress.files = None
+    elif lost := repair.lost_files(sweep, progress):
+        console.say(f"Gone or empty, and so made again: {listed(lost)}.")
+        progress.files = None
+    if log_again:
+        progress.store = None
+    elif progress.store is not None:
+        uri, experiment = progress.store["mlflow_uri"], progress.store["mlflow_experiment"]
+        if has_lost(target := Target(uri or default_uri(sweep.outputs)), sweep):
+            console.say(f"{target.shown} no longer has this sweep, so it is logged again.")
+            sweep.options = replace(sweep.options, mlflow_enabled=True, mlflow_uri=uri, mlflow_experiment=experiment)
+            progress.store = None
+    if progress != before:
+        progress.save(sweep)
+
+
+def finish(sweep: Sweep, console: Console, launcher: Any = None) -> None:
     """Do whatever is still missing, with the folder locked. `launcher` is Hydra's config, to send chunks through it."""
-    state_file, options = sweep.folder / ".done.json", sweep.options
-    done = set(json.loads(state_file.read_bytes())) if state_file.exists() and not sweep.missing() else set()
-    logs = options.mlflow_enabled and (log_again or "mlflow" not in done)
-    if "files" in done and not logs:
+    progress, options = Progress.of(sweep), sweep.options
+    if progress.is_complete(sweep):
         console.say(f"{sweep.folder} is finished already.")
         return
-    state_file.unlink(missing_ok=True)
+    logs = options.mlflow_enabled and progress.store is None
     target = Target.of(options.mlflow_uri, sweep.outputs, options.mlflow_experiment) if logs else None
     with tracking(target) as tracker:
         _train(sweep, console, launcher)
-        _report(sweep, console, tracker, draw="files" not in done)
-        write_text(state_file, json.dumps(["files"]))
-        page = ["report.html"] * options.report_enabled
-        console.say("", f"Results: {sweep.folder}", *(f"Report:  {sweep.folder / name}" for name in page))
+        _report(sweep, console, tracker, draw=progress.files is None)
+        if progress.files is None:
+            written = [*sweep.folder.glob("*.csv"), *sweep.folder.glob("*.html"), *sweep.folder.glob("figures/[!.]*")]
+            progress.files = sorted(path.relative_to(sweep.folder).as_posix() for path in written)
+            progress.save(sweep)
+        console.say("", f"Results: {sweep.folder}")
+        if options.report_enabled:
+            console.say(f"Report:  {sweep.folder / 'report.html'}")
         if tracker:
             with console.progress("Logging to MLflow", None):
                 logged = tracker.finish(sweep)
-            write_text(state_file, json.dumps(["files", "mlflow"]))
-            console.say(f"MLflow:  {logged} in {tracker.target.shown}", *_how_to_open(tracker.target, sweep))
+            progress.store = {
+                "mlflow_uri": _as_stored(tracker.target, sweep),
+                "mlflow_experiment": options.mlflow_experiment,
+            }
+            progress.save(sweep)
+            console.say(f"MLflow:  {logged} in {tracker.target.shown}", *_how_to_open(tracker.target))
 
 
-def _how_to_open(target: Target, sweep: Sweep) -> list[str]:
+def _as_stored(target: Target, sweep: Sweep) -> str | None:
+    """None for the store beside the folder, which moves with it."""
+    return None if target.database == sweep.outputs / "mlflow.db" else target.public_uri
+
+
+def _how_to_open(target: Target) -> list[str]:
     if target.uri.startswith("http"):
         return []
-    own = [f"mlflow.uri={redact(target.uri)}"] * (sweep.options.mlflow_uri is not None)
-    return [f"         Open it with: {command_for(['ui', *own])}"]
+    is_usual = target.uri == Target.of(None, OUTPUTS).uri
+    return [f"         Open it with: {command_for(['ui'] if is_usual else ['ui', f'mlflow.uri={target.public_uri}'])}"]
 
 
 def _train(sweep: Sweep, console: Console, launcher: Any) -> None:

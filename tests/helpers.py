@@ -9,6 +9,8 @@ import urllib.request
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
+import pytest
+
 import perceptron_exp
 
 ROOT = Path(__file__).parent.parent
@@ -16,6 +18,7 @@ PROGRAM = [sys.executable, "-m", "perceptron_exp"]
 NO_FIGURES = ("plots.max=0", "report.enabled=false")
 BARE = ("mlflow.enabled=false", *NO_FIGURES)
 GATE_X = [[0, 0], [0, 1], [1, 0], [1, 1]]
+posix_only = pytest.mark.skipif(os.name == "nt", reason="needs POSIX signals, terminals, limits or bash")
 
 
 def bare(*overrides, **settings):
@@ -30,7 +33,17 @@ def one_run(*overrides, **settings):
 
 def cli(*arguments, status=0, env=None, **options):
     command = [*PROGRAM, *map(str, arguments)]
-    done = subprocess.run(command, capture_output=True, text=True, env=os.environ | (env or {}), timeout=120, **options)
+    return _checked(command, status, env or {}, **options)
+
+
+def paste(command, **options):
+    """Run a command that the product printed, in this system's own shell."""
+    path = f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}"
+    return _checked(command, 0, {"PATH": path}, shell=True, **options)
+
+
+def _checked(command, status, env, **options):
+    done = subprocess.run(command, capture_output=True, encoding="utf-8", env=os.environ | env, timeout=300, **options)
     assert done.returncode == status, done.stdout + done.stderr
     assert "Traceback" not in done.stderr
     return done
@@ -96,8 +109,16 @@ def mlflow_server(folder):
         wait_for(lambda: answers(f"http://127.0.0.1:{port}/health"))
         yield f"http://127.0.0.1:{port}"
     finally:
+        kill_tree(process)
+
+
+def kill_tree(process):
+    """For a process that leads a session of its own."""
+    if os.name == "nt":
+        subprocess.run(["taskkill", "/f", "/t", "/pid", str(process.pid)], capture_output=True)
+    else:
         os.killpg(process.pid, signal.SIGKILL)
-        process.wait()
+    process.wait()
 
 
 def client_for(uri="outputs/mlflow.db"):

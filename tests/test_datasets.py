@@ -1,6 +1,8 @@
 import numpy as np
 import pytest
 from helpers import GATE_X, bare, one_run
+from hypothesis import assume, given
+from hypothesis import strategies as st
 
 from perceptron_exp.datasets.build import build, table_key
 from perceptron_exp.datasets.dataset import from_arrays
@@ -63,6 +65,35 @@ def test_scaling_is_fitted_on_the_training_rows_alone():
     assert sorted(rows) == list(range(20)) and dataset.targets[0, 0].tolist() == (rows % 2 == 1).tolist()
     assert dataset.x[0, :, 0] == pytest.approx((x[rows, 0] - seen.mean()) / seen.std())
     assert not dataset.x[0, :, 1].any()
+
+
+@given(st.lists(st.integers(1, 30), min_size=2, max_size=6), st.sampled_from([0.2, 0.3, 0.5]), st.integers(0, 99))
+def test_a_split_keeps_the_shares_and_every_class_in_training(sizes, fraction, seed):
+    y = np.random.default_rng(seed).permutation(np.repeat(np.arange(len(sizes)), sizes))
+    held = int(fraction * len(y) + 0.5)
+    assume(0 < held <= len(y) - len(sizes))
+    dataset = with_options(np.arange(len(y)), y, test_fraction=fraction, seed=seed)
+    rows = dataset.rows[0] - 1
+    assert dataset.test == held and sorted(rows) == list(range(len(y))) and dataset.x[0, :, 0].tolist() == rows.tolist()
+    tested = np.bincount(y[rows[dataset.train :]], minlength=len(sizes))
+    assert (tested < sizes).all()
+    assert min(sizes) < 3 or abs(tested - np.multiply(sizes, held / len(y))).max() < 1 + (len(sizes) > 3)
+
+
+def test_every_sample_is_as_likely_to_be_held_out():
+    settings = DatasetSettings("points", test_fraction=0.3, seed=np.arange(4000))
+    rows = build(settings, {table_key(settings): from_arrays(np.zeros(20), np.arange(20) < 10)}, 4000).rows
+    assert np.bincount(rows[:, 14:].ravel())[1:] / 4000 == pytest.approx(0.3, abs=0.03)
+    assert ((rows[:, 14:] <= 10).sum(axis=1) == 3).all()
+
+
+def test_positive_applies_to_a_sweeps_own_copy_of_a_table():
+    table = {"dataset": "points", "dataset_x": [1, 2, 4], "dataset_y": ["a", "b", "c"]}
+    [copy] = (bare(**table).folder / "data").iterdir()
+    wanted = one_run(dataset_positive="c", **table)["weights"]
+    assert one_run(dataset="arrays", dataset_path=copy, dataset_positive="c")["weights"] == wanted
+    with pytest.raises(ValueError, match="zzz is not a label"):
+        bare(dataset="arrays", dataset_path=copy, dataset_positive="zzz")
 
 
 def test_products_of_decimals_are_exact():

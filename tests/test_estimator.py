@@ -9,12 +9,15 @@ import pytest
 from helpers import GATE_X, one_run
 from hypothesis import given
 from hypothesis import strategies as st
+from scipy import sparse
 from sklearn import linear_model
-from sklearn.exceptions import ConvergenceWarning
+from sklearn.base import clone
+from sklearn.exceptions import ConvergenceWarning, NotFittedError
 from sklearn.model_selection import GridSearchCV
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 from sklearn.utils.estimator_checks import check_estimator
+from sklearn.utils.validation import check_is_fitted
 
 from perceptron_exp import Perceptron, estimator, matlab, plot_boundary, presets, sweep
 
@@ -35,7 +38,9 @@ def test_scikit_learns_own_checks():
 
 def test_defaults_and_results_are_those_of_the_command_line():
     shared = {name: value for name, value in Perceptron().get_params().items() if name in presets.defaults()}
-    assert len(shared) == 9 and shared.items() <= presets.defaults().items()
+    assert len(shared) == 9 and (shared | {"theta": "auto"}).items() <= presets.defaults().items()
+    x, y = noisy()
+    assert Perceptron().fit(x, y).coef_[0].tolist() == one_run(dataset=(x, y))["weights"]
     settings = {"init": "rands", "order": "shuffled", "seed": 5, "rule": "margin", "rule_margin": 0.3, "theta": None}
     assert Perceptron(**settings).fit(GATE_X, AND).coef_[0].tolist() == one_run(**settings)["weights"]
 
@@ -80,8 +85,57 @@ def test_dataframes_words_pipelines_and_grid_search():
 
 
 def test_a_parameter_that_does_not_apply_warns():
-    with pytest.warns(UserWarning, match="rule_margin does not apply"):
-        Perceptron(rule_margin=5).fit(GATE_X, AND)
+    with pytest.warns(UserWarning, match="init_std does not apply"):
+        Perceptron(init_std=5).fit(GATE_X, AND)
+
+
+@pytest.mark.parametrize("rule", ["classic", "averaged", "pocket", "normalized"])
+def test_a_margin_goes_with_any_rule(rule):
+    model, plain = (Perceptron(rule=rule, rule_margin=margin).fit(GATE_X, AND) for margin in (0.03, None))
+    wanted = one_run("+rule.margin=0.03", rule=rule, theta=0)
+    assert (model.coef_[0].tolist(), model.updates_) == (wanted["weights"], wanted["updates"])
+    assert model.updates_ != plain.updates_
+
+
+@pytest.mark.parametrize("classes", [[0, 1, 2], [0, 1], None])
+def test_partial_fit_on_target_vectors_predicts_vectors(classes):
+    vectors, model = np.column_stack([AND, [0, 1, 1, 1], [1, 1, 0, 0]]), Perceptron()
+    for _ in range(10):
+        model.partial_fit(GATE_X, vectors, classes=classes)
+    assert model.predict(GATE_X).tolist() == vectors.tolist()
+    with pytest.raises(ValueError, match="do not fit the classes 3, 4, 5"):
+        Perceptron().partial_fit(GATE_X, vectors, classes=[3, 4, 5])
+
+
+def test_a_failed_fit_leaves_the_model_as_it_was():
+    model = Perceptron(alpha=-1)
+    with pytest.raises(ValueError, match="alpha"):
+        model.fit(GATE_X, AND)
+    with pytest.raises(NotFittedError):
+        check_is_fitted(model)
+    model.set_params(alpha=1).fit(GATE_X, AND)
+    with pytest.raises(ValueError, match="NaN"):
+        model.fit(np.full((4, 3), np.nan), AND)
+    assert model.n_features_in_ == 2 and model.predict(GATE_X).tolist() == AND
+
+
+@pytest.mark.parametrize("form", [sparse.csr_matrix, sparse.coo_array])
+def test_sparse_input_gives_the_dense_result_within_the_limit(form):
+    x, y = noisy()
+    x[abs(x) < 0.5] = 0
+    model, dense = Perceptron().fit(form(x), y), Perceptron().fit(x, y)
+    assert np.array_equal(model.coef_, dense.coef_) and np.array_equal(model.predict(form(x)), dense.predict(x))
+    with pytest.raises(ValueError, match="10,000,000,000 cells"):
+        Perceptron().fit(form((100_000, 100_000)), np.arange(100_000) % 2)
+
+
+def test_a_model_pickled_by_the_first_release_opens():
+    state = Perceptron(init="uniform", init_digits=None, theta=0.5).fit(GATE_X, AND).__getstate__()
+    del state["init_digits"], state["order_"]
+    model = Perceptron.__new__(Perceptron)
+    model.__setstate__(state)
+    assert model.predict(GATE_X).tolist() == AND
+    assert np.array_equal(clone(model).fit(GATE_X, AND).coef_, state["coef_"])
 
 
 def test_many_classes_and_target_vectors():
@@ -144,7 +198,7 @@ def test_a_bad_argument_is_named(call, name):
 def test_plot_boundary_rings_the_models_own_mistakes():
     from matplotlib.figure import Figure
 
-    model = Perceptron(learn_theta=False).fit(GATE_X, XOR)
+    model = Perceptron(theta=0.5, learn_theta=False).fit(GATE_X, XOR)
     ax = plot_boundary(model, GATE_X, XOR, Figure().add_subplot())
     [rings] = [line for line in ax.lines if "misclassified" in line.get_label()]
     assert rings.get_xydata().tolist() == [[0, 1], [1, 0]]

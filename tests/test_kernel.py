@@ -1,8 +1,14 @@
 """The kernel against the oracle, bit for bit."""
 
+import itertools
+import platform
+import subprocess
+import sys
+from dataclasses import replace
+
 import numpy as np
 import pytest
-from helpers import GATE_X, bare, one_run
+from helpers import BARE, GATE_X, bare, one_run
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from oracle import exactly, train_layer
@@ -20,7 +26,7 @@ def problems(draw, runs):
     rng = np.random.default_rng(draw(st.integers(0, 2**32)))
     n, inputs, neurons = (
         draw(st.sampled_from([1, 2, 3, 4, 5, 7, 17])),
-        draw(st.sampled_from([1, 2, 2, 3, 5, 13])),
+        draw(st.sampled_from([1, 2, 2, 3, 5, 13, 16, 21])),
         draw(st.sampled_from([1, 1, 2, 3])),
     )
     numbers = draw(st.sampled_from(["whole", "decimal", "decimal", "float"]))
@@ -149,6 +155,100 @@ def test_wide_sums_that_nearly_cancel_are_decided_left_to_right():
         Problem(Dataset(x, np.zeros((1, 1, 2), bool))), Settings(1.0, None, True, 1, tie=0, arithmetic="float64"), start
     )
     assert (fits.updates[0], fits.errors[0]) == (0, 0)
+
+
+def in_one_form(x, y, starts, alphas, **chosen):
+    """A problem like those of `problems`, from given numbers."""
+    runs = len(starts)
+    chosen = Settings(np.asarray(alphas, float), None, True, np.full(runs, 4), **chosen)
+    return (
+        Dataset(np.asarray(x, float)[None], np.asarray(y, bool)[None, None]),
+        chosen,
+        np.asarray(starts, float)[:, None],
+    )
+
+
+@pytest.mark.parametrize("margin", [None, 4096.0])
+@pytest.mark.parametrize("seed", range(8))
+def test_wide_sums_equal_the_oracle_when_rounding_decides(seed, margin):
+    """Two huge inputs cancel, and swallow the small terms between them. Nets lie near 0, or near the margin."""
+    rng = np.random.default_rng(seed)
+    x = rng.integers(-2, 3, (12, 24)).astype(float)
+    x[:, 0], x[:, -1] = 2.0**27, 2.0**27 * np.tile([1, -1], 6)
+    starts = np.zeros((8, 25))
+    starts[4:, :-1], starts[:, -1] = x[0], -(margin or 0) + rng.integers(-3, 4, 8)
+    rule = Rule(margin=margin and np.full(8, margin))
+    problem = in_one_form(x, rng.random(12) < 0.7, starts, np.ones(8), arithmetic="float64", rule=rule)
+    check_against_the_oracle(*problem, False, runs=range(8))
+
+
+def largest_sum(unit, x, start, averaged):
+    """The largest magnitude that the plain loop meets."""
+    w, totals, largest = start, [0] * len(start), 0
+    for _, sample, _, _, weights, theta in unit.steps:
+        terms = [weight * value for weight, value in zip(w, [*x[sample - 1], -1])]
+        after = [*weights, theta]
+        totals = [total + weight * averaged for total, weight in zip(totals, after)]
+        steps = [new - old for new, old in zip(after, w)]
+        largest, w = max(largest, *map(abs, [*terms, *itertools.accumulate(terms), *after, *steps, *totals])), after
+    return largest
+
+
+@pytest.mark.parametrize("runs", [5, 70], ids=["one at a time", "in lanes"])
+@pytest.mark.parametrize("keep", ["last", "mean"])
+def test_a_run_is_exact_only_if_no_sum_reaches_two_to_the_53(runs, keep):
+    rng, verdicts = np.random.default_rng(0), []
+    for _ in range(2000 // runs):
+        n, inputs, size = rng.integers(1, 5), rng.integers(1, 3), rng.choice([1, 1, 3, 1000])
+        x = rng.integers(-size, size + 1, (n, inputs))
+        starts = np.rint(rng.uniform(-1, 1, (runs, inputs + 1)) * 2**53 / size) * (rng.random((runs, inputs + 1)) < 0.5)
+        starts = starts // rng.choice([1, 1, 8], (runs, 1)) + 0.0
+        alphas = np.ceil(2 ** rng.uniform(47, 53, runs) / size ** rng.integers(1, 3, runs))
+        problem = in_one_form(x, rng.random(n) < 0.5, starts, alphas, rule=Rule(keep=keep))
+        fits = train(Problem(problem[0]), *problem[1:])
+        for run, exact in enumerate(fits.exact):
+            wanted, [unit] = expected(*problem, exact, run)
+            assert [value.hex() for value in fits.weights[run, 0].tolist()] == wanted["weights"]
+            assert not exact or largest_sum(unit, x.tolist(), exactly(starts[run].tolist()), keep == "mean") < 2**53
+        verdicts += fits.exact.tolist()
+    assert 0.1 < np.mean(verdicts) < 0.9
+
+
+@pytest.mark.parametrize("runs", [1, 70])
+def test_a_step_that_is_too_large_is_not_exact_though_the_weight_after_it_is_small(runs):
+    alpha, start = 3_100_000_000_000_001, -2_900_000_000_000_000  # 3 * alpha is odd and past 2^53
+    dataset, chosen, starts = in_one_form([[3]], [1], [[start, 0]] * runs, [alpha] * runs)
+    assert not train(Problem(dataset), replace(chosen, learn_theta=False), starts).exact.any()
+
+
+@pytest.mark.parametrize(
+    ("x", "weights", "alpha"),
+    [
+        ([[0, 0.5]], [2.0**52 + 1, 0], 1),  # the weight of an input that is always 0 does not fit in tenths
+        ([[1e-9, 0]], [0, 0], 1e-9),  # nets would be in units of 10^-27
+    ],
+)
+def test_numbers_that_do_not_fit_the_units_are_left_as_floats(x, weights, alpha):
+    problem = in_one_form(x, [0], [[*weights, 0]], [alpha])
+    check_against_the_oracle(*problem, False, runs=[0])
+
+
+@pytest.mark.skipif((platform.system(), platform.machine()) != ("Linux", "x86_64"), reason="sets the x86 control word")
+def test_ties_hold_after_a_library_has_turned_denormals_off():
+    code = """if True:
+        import ctypes, sys
+        from perceptron_exp import Perceptron, sweep
+        libm, state = ctypes.CDLL("libm.so.6"), (ctypes.c_uint32 * 8)()
+        libm.fegetenv(state)
+        state[7] |= 0x8040  # what -ffast-math sets
+        libm.fesetenv(state)
+        assert sys.float_info.min / 4 == 0
+        print(*sweep(*sys.argv[1:]).runs["updates"], *Perceptron(tie=0).fit([[0], [1]], [0, 1]).predict([[0]]))
+    """
+    grid = ("theta=0", "tie=0,1", "seed=range(70)")
+    updates = bare(*grid).runs["updates"].tolist()
+    printed = subprocess.check_output([sys.executable, "-c", code, *grid, *BARE], text=True)
+    assert updates[0] != updates[-1] and list(map(int, printed.split())) == [*updates, 0]
 
 
 def test_exact_models_decide_ties_as_by_hand():

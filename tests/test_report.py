@@ -1,17 +1,10 @@
-import json
-import shutil
-from pathlib import Path
-
 import numpy as np
 import pandas as pd
-import pyarrow as pa
-import pyarrow.parquet as pq
 import pytest
-from helpers import ROOT, bare, cli, write
+from helpers import bare, cli, write
 from PIL import Image
 
 from perceptron_exp import load, presets, sweep
-from perceptron_exp.errors import Refusal
 from perceptron_exp.report import geometry, tables
 from perceptron_exp.report.grid import Grid
 from perceptron_exp.report.summary import summarize
@@ -119,46 +112,3 @@ def test_users_text_stays_text():
     figure = (folder / "figures/run-0.svg").read_text()
     assert "x1: $a_{$" in figure and "<!-- _50% $x^$ -->" in figure
     assert "\x1b" not in "".join(tables.render([[tables.Cells("a", ["\x1b[2J"])]], "text"))
-
-
-def test_verify_names_a_changed_weight_and_changed_data():
-    write("t.csv", "a,b,y\n0.5,0,0\n1,1,1\n")
-    shutil.copytree(bare(dataset="csv", dataset_path="t.csv", alpha=[0.1, 0.2, 0.3]).folder, "copy")
-    assert "3 runs" in cli("verify", "copy").stdout
-
-    [part] = Path("copy/runs").iterdir()
-    table = pq.read_table(part)
-    weights = table["weights"].to_pylist()
-    weights[1][0] = np.nextafter(weights[1][0], 9)
-    pq.write_table(table.set_column(table.column_names.index("weights"), "weights", pa.array(weights)), part)
-    printed = cli("verify", "copy", status=1).stdout
-    assert "1 of 3 runs" in printed and "run 1: weights" in printed and "Data: unchanged" in printed
-
-    table = load().folder / "runs.csv"
-    saved = table.read_text()
-    pd.read_csv(table).assign(w2=lambda runs: runs["w2"] + (runs["run"] == 2)).to_csv(table, index=False)
-    assert "run 2: w2 in runs.csv" in cli("verify", status=1).stdout
-    table.write_text(saved)
-
-    [data] = (load().folder / "data").iterdir()
-    arrays = dict(np.load(data))
-    np.savez(data, **arrays | {"x": arrays["x"] + 1})
-    assert f"Data: changed in data/{data.name}" in cli("verify", status=1).stdout
-
-
-@pytest.mark.parametrize("stored", sorted((ROOT / "tests" / "stored").iterdir()), ids=lambda path: path.name)
-def test_folders_of_every_release_load_report_and_verify(stored):
-    shutil.copytree(stored, "old")
-    results = load("old")
-    assert results.runs["epochs"].tolist() == pd.read_csv(stored / "runs.csv")["epochs"].tolist()
-    assert results.summary["converged"].tolist() == pd.read_csv(stored / "summary.csv")["converged"].tolist()
-    cli("verify", "old")
-    cli("report", "old")
-    assert "runs converged" in Path("old/report.html").read_text()
-
-
-def test_a_newer_format_is_refused():
-    manifest = bare().folder / "manifest.json"
-    manifest.write_text(json.dumps({"format": 2}))
-    with pytest.raises(Refusal, match=r"format 2.*Upgrade"):
-        load()

@@ -4,7 +4,7 @@ import itertools
 from pathlib import Path
 
 import pytest
-from helpers import bare, cli, one_run, write
+from helpers import BARE, bare, cli, one_run, write
 from hydra._internal.core_plugins.basic_sweeper import BasicSweeper
 from hydra.core.override_parser.overrides_parser import OverridesParser
 from hydra.types import RunMode
@@ -14,7 +14,7 @@ from perceptron_exp import presets
 from perceptron_exp.compose import sources
 from perceptron_exp.compose.request import compose
 from perceptron_exp.errors import Refusal
-from perceptron_exp.settings import GROUPS, SETTINGS, as_override, checked
+from perceptron_exp.settings import GROUPS, SETTINGS, checked
 
 
 def planned(*arguments):
@@ -36,6 +36,9 @@ def by_hydra(*arguments):
                 OmegaConf.masked_copy(config, [key for key in config if key != "hydra"]), resolve=True
             )
             values = presets.flatten(own) | {group: config.hydra.runtime.choices[group] for group in GROUPS}
+            if values["theta"] == "auto":
+                values["theta"] = 0 if values["dataset.kind"] in ("clouds", "teacher", "points") else 0.5
+            values["order"] = values["order"].replace("auto", "given")
             yield {name: checked(name, value) for name, value in values.items() if name in SETTINGS}
 
 
@@ -154,7 +157,10 @@ def test_the_command_line_wins_over_a_studys_axes():
         ("theta=[1,2]", "theta must be one number, or a list of 1"),
         ("dataset=and,or dataset.n=5", "dataset.n does not apply to dataset=and, dataset=or"),
         ("+dataset.n=5", "dataset.n does not apply"),
-        ("rule.margin=1", "rule.margin does not apply to rule=classic"),
+        ("bias=1", "theta is minus the bias: for a bias of 1, write theta=-1"),
+        ("+lr=0.1,0.2", "lr is not a setting"),
+        ("alpha=-1 tie=2", "2 things need mending.\n  alpha=-1 .*\n  tie=2 "),
+        ("alpha=1,2 hydra.sweep.dir=a${alpha}", "differs between runs"),
         ("dataset=boolean dataset.function=range(17)", "dataset.function=16 does not fit"),
         ("dataset=points dataset.x=[[0],[1,2]] dataset.y=[0,1]", "dataset.x must hold"),
         ("dataset=points dataset.x=[[0],[1]] dataset.y=[0]", "dataset.y must have"),
@@ -245,8 +251,127 @@ def test_users_add_their_own_options_and_hear_when_one_replaces_ours():
     assert "elsewhere/dataset/and.yaml in place of" in printed and "39 epochs" in printed
 
 
-@pytest.mark.parametrize("text", ["a b", "оценки (1).csv", 'say "x"', "it's", "C:\\d\\", "${x}", "null", "1.10", "a,b"])
-def test_override_text_reads_back_as_the_same_text(text):
-    assert (
-        compose([f"mlflow.experiment={as_override(text)}"], lambda request: request.options.mlflow_experiment) == text
-    )
+def test_a_value_that_is_given_twice_runs_once():
+    assert column("alpha", "alpha=1,2,1.0") == [1, 2]
+    assert column("dataset", "dataset=and,xor,and", "learn_theta=true,yes") == ["and", "xor"]
+
+
+def test_a_switch_that_no_chosen_rule_has_is_added_to_them_all():
+    assert planned("rule=pocket,classic", "rule.margin=0.1") == planned("rule=pocket,classic", "+rule.margin=0.1")
+    assert column("rule.margin", "rule=pocket,margin", "rule.margin=0.3") == [None, 0.3]
+
+
+def test_a_helper_key_is_read_and_swept_and_a_stray_one_is_traced_to_its_file():
+    write("conf/experiment/mine.yaml", "lr: 0.2\nalpha: ${lr}\nsize: {rows: 3}\nmax_epochs: ${size.rows}0\n")
+    assert [(v["alpha"], v["max_epochs"]) for v in planned("experiment=mine", "lr=1,2")] == [(1, 30), (2, 30)]
+    assert column("alpha", "experiment=mine") == [0.2] and column("alpha", "experiment=mine", "alpha=3") == [3]
+    assert bare("experiment=mine", "lr=1,2").summary["alpha"].tolist() == [1, 2]
+    assert column("theta", "+start=4", "theta=${start}") == [4]
+    with pytest.raises(Refusal, match="lr is not a setting"):
+        planned("experiment=mine", "alpha=3", "lr=1")
+    write("conf/experiment/slip.yaml", "lr: 0.2\n")
+    with pytest.raises(Refusal, match=r"slip.yaml: lr is not a setting. Did you mean alpha"):
+        planned("experiment=slip")
+
+
+def test_lists_under_the_sweepers_params_sweep():
+    params = "dataset: [and, xor]\n      alpha: [0.1, 1]\n      init: given\n      init.weights: [1, 2]"
+    write("conf/experiment/mine.yaml", f"hydra:\n  sweeper:\n    params:\n      {params}\n")
+    assert planned("experiment=mine") == planned("dataset=and,xor", "alpha=0.1,1", "init=given", "init.weights=[1,2]")
+
+
+@pytest.mark.parametrize(
+    ("content", "same_as"),
+    [
+        ("alpha: 0.3\n", "alpha=0.3"),
+        ("dataset:\n  inputs: 3\n", "dataset.inputs=3"),
+        ("defaults:\n  - dataset: xor\nalpha: 0.3\n", "dataset=xor alpha=0.3"),
+        ("defaults:\n  - override dataset: xor\n  - _self_\n", "dataset=xor"),
+        ("alpha: 0.3\ndefaults: [experiment: negnevitsky, _self_]\n", "experiment=negnevitsky alpha=0.3"),
+    ],
+)
+def test_a_users_config_need_only_say_what_differs(content, same_as):
+    wanted = planned(*same_as.split())
+    write("conf/config.yaml", content)
+    assert planned() == wanted
+
+
+def test_a_study_wins_over_a_users_config_and_a_whole_copy_of_an_old_one_works():
+    write("conf/config.yaml", "alpha: 0.3\n")
+    assert column("alpha", "experiment=negnevitsky") == [0.1]
+    ours = (presets.PACKAGED / "config.yaml").read_text()
+    write("conf/config.yaml", "".join(line for line in ours.splitlines(True) if "stratify" not in line))
+    assert column("dataset.stratify") == [True]
+
+
+def test_a_yml_file_is_found():
+    write("conf/experiment/mine.yml", "alpha: 0.3\n")
+    write("conf/config.yml", "tie: 0\n")
+    assert [(values["alpha"], values["tie"]) for values in planned("experiment=mine")] == [(0.3, 0)]
+
+
+def test_no_break_spaces_are_spaces_except_inside_a_name():
+    text = "defaults:\n  - override /dataset: points  # mine\ndataset:\n  x: [[0], [1]]\n  y: ['a  b', c d]\n"
+    write("conf/experiment/mine.yaml", text.replace(" ", "\xa0").replace("override\xa0", "override "))
+    assert column("dataset.y", "experiment=mine") == [["a\xa0\xa0b", "c\xa0d"]]
+    write("conf/experiment/mine.yaml", text.replace(" ", "\xa0"))
+    assert column("dataset.x", "experiment=mine") == [[[0], [1]]]
+
+
+@pytest.mark.parametrize(
+    ("name", "content", "argument", "message"),
+    [
+        ("dataset/mine", "x: [[0], [1]]\ny: [0, 1]\n", "dataset=mine", "mine.yaml does not say.*`kind: points`"),
+        ("init/mine", "std: 2\n", "init=mine", "mine.yaml does not say.*`kind: normal`"),
+        ("dataset/mine", "defaults: points\n", "dataset=mine", "mine.yaml: defaults must be a list"),
+        ("dataset/mine", "kind: clouds\nsize: 3\n", "dataset=mine", "mine.yaml: dataset.size is not a setting"),
+    ],
+)
+def test_a_file_that_cannot_work_is_named_with_its_fix(name, content, argument, message):
+    write(f"conf/{name}.yaml", content)
+    with pytest.raises(Refusal, match=message):
+        planned(argument)
+
+
+@pytest.mark.parametrize(
+    ("arguments", "folder"),
+    [
+        ("alpha=0.3 seed=1,2 hydra.sweep.dir=m/a${alpha}", "m/a0.3"),
+        ("dataset=clouds dataset.n=7 hydra.sweep.dir=m/${dataset.n}-${theta}", "m/7-0.0"),
+        ("tie=0 dataset=or,xor hydra.sweep.dir=m/${hydra.job.override_dirname}", "m/dataset=or,xor,tie=0"),
+        ("dataset=or hydra.sweep.dir=m/${hydra:runtime.choices.dataset}", "m/or"),
+        (
+            "+label=first mlflow.uri=http://me:secret@host hydra.sweep.dir=${label}/${hydra.job.override_dirname}",
+            "first/+label=first",
+        ),
+    ],
+)
+def test_the_sweeps_folder_sees_the_overrides(arguments, folder):
+    assert compose(arguments.split(), lambda request: request.folder) == Path(folder)
+
+
+def test_hydras_keys_work_or_say_that_they_do_nothing():
+    callback = "class Mine(Callback):\n    def on_job_end(self, **_): pass\n"
+    callback += "    def on_multirun_start(self, config, **_): print('alpha is', config.alpha)\n"
+    write("mine.py", f"from hydra.experimental.callback import Callback\n{callback}")
+    hydra = "hydra:\n  run: {dir: here}\n  job: {chdir: true}\n  callbacks: {mine: {_target_: mine.Mine}}\n"
+    write("conf/experiment/mine.yaml", hydra)
+    printed = cli("experiment=mine", "alpha=0.3", *BARE).stdout
+    for words in (
+        "alpha is 0.3",
+        "hydra.run.dir does nothing",
+        "hydra.job.chdir does nothing",
+        "Mine.on_job_end is never",
+    ):
+        assert words in printed
+    assert printed.count("Warning") == 3
+    with pytest.warns(UserWarning, match="hydra.job.chdir does nothing"):
+        bare("hydra.job.chdir=true")
+
+
+def test_every_bad_file_is_named_before_any_training():
+    write("first.csv", "a,b,y\n1,x,0\n2,3,1\n4,5,1\n")
+    write("good.csv", "a,b,y\n1,2,0\n2,3,1\n")
+    with pytest.raises(Refusal, match=r"2 things.*\n  first.csv, row 2.*\n.*no file gone.csv"):
+        bare("dataset=csv", "dataset.path=first.csv,good.csv,gone.csv", "max_epochs=1,2")
+    assert not Path("outputs").exists()

@@ -1,10 +1,12 @@
 import itertools
+import tracemalloc
 
 import numpy as np
 import pytest
-from helpers import GATE_X, bare, cli, one_run
+from helpers import BARE, GATE_X, bare, cli, one_run, write
 from hypothesis import given, settings
 from hypothesis import strategies as st
+from scipy.optimize import minimize
 
 from perceptron_exp import load
 from perceptron_exp.datasets.dataset import Dataset
@@ -13,6 +15,7 @@ from perceptron_exp.learn.train import Problem, train
 from perceptron_exp.settings import Rule, Settings
 
 THIN = {"dataset": "teacher", "dataset_dim": 30, "dataset_n": 300, "dataset_margin": 0.001, "max_epochs": 3}
+ONE_EPOCH = {"dataset_coding": "bipolar", "theta": 0, "alpha": 1, "max_epochs": 1}
 ON_THE_LINE = {"dataset": "points", "dataset_x": [[1, 0], [-1, 0], [0, 1]], "dataset_y": [1, 1, 0], "theta": 0}
 
 
@@ -30,7 +33,12 @@ ON_THE_LINE = {"dataset": "points", "dataset_x": [[1, 0], [-1, 0], [0, 1]], "dat
         ({"theta": 0, "max_epochs": 2}, f"{reasons.MORE_EPOCHS}: at most 51 updates"),
         (THIN, reasons.MORE_EPOCHS),
         (THIN | {"rule": "normalized"}, reasons.NO_BOUND),
-        (ON_THE_LINE | {"learn_theta": False, "max_epochs": 1}, reasons.NO_BOUND),
+        (
+            ON_THE_LINE | {"learn_theta": False, "max_epochs": 1, "init": "given", "init_weights": [1, 0]},
+            reasons.NO_BOUND,
+        ),
+        (ONE_EPOCH, f"{reasons.UNCONFIRMED}: raise max_epochs by 1"),
+        (ONE_EPOCH | {"rule": "margin", "rule_margin": 5}, reasons.MORE_EPOCHS),
         (ON_THE_LINE | {"learn_theta": False, "tie": 0}, reasons.FIXED_THETA),
         ({"alpha": 1e-30, "init": "given", "init_weights": [1, 1]}, reasons.ROUNDING),
     ],
@@ -107,6 +115,50 @@ def test_stored_bounds_hold_across_rules_and_conventions():
     runs = bare(dataset=["and", "or", "teacher"], init="rands", init_seed=range(20), max_epochs=3000, **grid).runs
     assert runs["bound"].notna().mean() > 0.7
     assert not (runs["updates"] > runs["bound"]).any()
+
+
+def test_a_run_is_told_that_one_more_epoch_would_do_exactly_when_it_would():
+    grid = {"dataset": "clouds", "dataset_n": 6, "init": "uniform", "seed": range(100), "report_diagnose": 0}
+    short, longer = (bare(max_epochs=epochs, **grid).runs for epochs in (3, 4))
+    told = short["reason"].str.startswith(reasons.UNCONFIRMED)
+    assert told.any() and told.equals((longer["epochs"] == 4) & (longer["outcome"] == "converged"))
+
+
+def test_advice_to_standardize_has_been_tried():
+    write("pixels.csv", "a,b,y\n600,90,1\n880,360,0\n390,10,1\n1150,490,0\n500,140,0\n1250,450,1\n")
+    printed = cli("dataset=csv", "dataset.path=pixels.csv", *BARE).stdout
+    scaled = one_run(dataset="csv", dataset_path="pixels.csv", dataset_standardize=True)
+    assert scaled["outcome"] == "converged"
+    assert f"With dataset.standardize=true, run 0 converges in {scaled['epochs']} epochs." in printed
+
+
+@pytest.mark.parametrize("seed", range(12))
+def test_the_margin_is_the_widest(seed):
+    """Against a general optimiser, on data with the many ties that trip least squares."""
+    rng = np.random.default_rng(seed)
+    x = rng.integers(-3, 4, (25, 5)).astype(float)
+    y = x @ rng.normal(size=5) > 0.3
+    rows = np.column_stack([x, -np.ones(25)]) * np.where(y, 1, -1)[:, None]
+    clears = {"type": "ineq", "fun": lambda v: rows @ v - 1, "jac": lambda v: rows}
+    shortest = minimize(lambda v: v @ v, np.zeros(6), jac=lambda v: 2 * v, constraints=clears, tol=1e-10)
+    finding = theory.examine(x, y)
+    assert finding.is_widest and finding.margin == pytest.approx(shortest.fun**-0.5, rel=1e-5)
+
+
+def test_a_separator_that_is_not_the_widest_gives_a_bound_but_no_margin(monkeypatch):
+    monkeypatch.setattr("scipy.optimize.nnls", lambda a, b, maxiter: (np.array([1.0, 1, 0, 1]), 0.0))
+    run = one_run(dataset="points", dataset_x=[[0, 9], [3, 0], [1, 1], [9, 9]], dataset_y=[0, 0, 0, 1])
+    assert np.isnan(run["margin"]) and run["updates"] <= run["bound"]
+
+
+def test_memory_for_wide_data_is_in_step_with_it():
+    x = np.random.default_rng(0).normal(size=(20, 20_000))
+    x[1] = x[0]
+    tracemalloc.start()
+    verdicts = [theory.examine(x[first:], np.arange(first, 20) % 2 == 0).solvable for first in (0, 1)]
+    peak = tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+    assert verdicts == [False, True] and peak < 20 * x.nbytes
 
 
 def test_covers_formula():

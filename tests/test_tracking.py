@@ -1,5 +1,7 @@
 """Real stores and a real server, read back through MLflow's public API."""
 
+import json
+import os
 import shutil
 import signal
 import socket
@@ -7,6 +9,7 @@ import sqlite3
 import time
 from contextlib import closing
 from pathlib import Path
+from urllib.parse import unquote
 
 import pytest
 from helpers import (
@@ -24,7 +27,8 @@ from helpers import (
     write,
 )
 
-from perceptron_exp import load, sweep
+from perceptron_exp import load, sweep, uris
+from perceptron_exp.tracking import bulk
 
 GRID = ("dataset=and,xor", "alpha=0.01,0.1", "theta=0.5,null", "plots.max=2")
 
@@ -85,9 +89,9 @@ def test_a_store_with_unknown_columns_goes_through_the_client():
     with closing(sqlite3.connect("outputs/mlflow.db")) as store:
         store.execute("ALTER TABLE params ADD COLUMN novelty")
     sweep(*NO_FIGURES, alpha=[1, 2])
-    bulk, client = logged(client_for(), "bulk")[1], logged(client_for())[1]
-    assert contents(bulk) == contents(client)
-    assert len({run.info.run_id[:20] for run in bulk}) == 1 and len({run.info.run_id[:20] for run in client}) == 2
+    direct, client = logged(client_for(), "bulk")[1], logged(client_for())[1]
+    assert contents(direct) == contents(client)
+    assert len({run.info.run_id[:20] for run in direct}) == 1 and len({run.info.run_id[:20] for run in client}) == 2
 
 
 def fails_then_resumes(*arguments, says, mend=lambda: None, resume=()):
@@ -101,12 +105,51 @@ def fails_then_resumes(*arguments, says, mend=lambda: None, resume=()):
     assert "finished already" in cli("resume").stdout
 
 
-@pytest.mark.parametrize("uri", ["file:///nowhere", "./mlruns", "sqlite:///a-file/under/it.db", "closed port"])
+@pytest.mark.parametrize("uri", ["sqlite:///a-file/under/it.db", "closed port"])
 def test_an_unusable_uri_loses_nothing(uri):
     write("a-file", "")
     uri = uri.replace("closed port", f"http://127.0.0.1:{free_port()}")
     fails_then_resumes(f"mlflow.uri={uri}", says="could not log", resume=["mlflow.uri=null"])
     assert len(logged(client_for())[1]) == 2
+
+
+@pytest.mark.parametrize("uri", ["file:///nowhere", "file:./mlruns", "./mlruns", "C:\\mlruns"])
+def test_a_folder_as_the_store_is_refused_before_training(uri):
+    assert "is a plain folder" in cli(f"mlflow.uri={uri}", status=1).stderr
+    assert "MLFLOW_TRACKING_URI=" in cli(env={"MLFLOW_TRACKING_URI": uri}, status=1).stderr
+    assert not list(Path().iterdir())
+
+
+@pytest.mark.parametrize(
+    ("uri", "shown"),
+    [
+        ("mysql://db/runs?passwd=SECRET&charset=utf8", "mysql://db/runs?passwd=***&charset=utf8"),
+        (
+            "postgresql://db:5432/runs?sslmode=require&sslpassword=SECRET",
+            "postgresql://db:5432/runs?sslmode=require&sslpassword=***",
+        ),
+        ("mssql+pyodbc:///?odbc_connect=UID%3Dme%3BPWD%3DSECRET", "mssql+pyodbc:///?odbc_connect=***"),
+        ("mssql://db;pwd=SECRET", "mssql://db;pwd=***"),
+        ("https://SECRET@host/mlflow", "https://***@host/mlflow"),
+        ("https://SECRET:x-oauth@host#SECRET", "https://***@host#***"),
+        ("postgresql://me:a b/@SECRET@db/runs", "postgresql://***@db/runs"),
+        ("postgresql://db/runs?password=a@SECRET", "postgresql://***"),
+        ("sqlite:////data/me@lab/mlflow.db", "sqlite:////data/me@lab/mlflow.db"),
+    ],
+)
+def test_only_what_is_known_to_be_no_secret_is_stored(uri, shown):
+    folder = bare(mlflow_uri=uri).folder
+    assert json.loads((folder / "manifest.json").read_text())["options"]["mlflow_uri"] == shown
+    assert not any(b"SECRET" in file.read_bytes() for file in folder.rglob("*") if file.is_file())
+    assert "SECRET" not in uris.scrubbed(f"cannot reach {uri} or {unquote(uri)}", uri)
+
+
+def test_a_folder_of_artifacts_on_another_host_is_not_taken_for_a_local_one():
+    assert (
+        bulk.local_folder("file:///data/a%20b") == bulk.local_folder("file://localhost/data/a%20b") == Path("/data/a b")
+    )
+    assert bulk.local_folder("file://srv/data") == (Path("//srv/data") if os.name == "nt" else None)
+    assert bulk.local_folder("s3://bucket/data") is None
 
 
 def test_a_server_that_never_answers_loses_nothing():
@@ -140,7 +183,7 @@ def test_a_password_reaches_no_file_and_no_message(server):
         cli(f"mlflow.uri={with_password(server)}", "mlflow.experiment=secret"),
         cli("experiment=remote", "--cfg", "job"),
     ]
-    assert "password is not stored" in outputs[1].stderr
+    assert "is not stored" in outputs[1].stderr
     parents, children = logged(client_for(server), "secret")
     texts = [done.stdout + done.stderr for done in outputs] + [repr(parents + children)]
     texts += [file.read_text("latin1") for file in Path("outputs").rglob("*") if file.is_file()]

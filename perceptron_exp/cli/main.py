@@ -11,7 +11,9 @@ from contextlib import suppress
 from dataclasses import dataclass, field
 from typing import Any, NoReturn
 
-from perceptron_exp.errors import Refusal, redact
+from perceptron_exp.commands import unquoted
+from perceptron_exp.errors import Refusal
+from perceptron_exp.uris import redact
 
 
 @dataclass
@@ -28,7 +30,9 @@ class Invocation:
                 cleanup()
         with suppress(OSError):
             if message:
-                os.write(2, redact(f"{message}\n{self.advice}".strip() + "\n").encode(errors="replace"))
+                # Not sys.stderr, whose lock the working thread may hold.
+                with open(2, "wb", buffering=0, closefd=False) as stderr:
+                    stderr.write(redact(f"{message}\n{self.advice}".strip() + "\n").encode(errors="replace"))
         os._exit(status)
 
 
@@ -58,11 +62,13 @@ def main() -> NoReturn:
 
     signal.signal(signal.SIGINT, stop)
     signal.signal(signal.SIGTERM, stop)
-    sys.stdout.reconfigure(errors="replace")  # type: ignore[union-attr]
+    for stream in (sys.stdout, sys.stderr):  # a file or a pipe would get the system's code page, which lacks letters
+        stream.reconfigure(encoding=None if stream.isatty() else "utf-8", errors="replace")  # type: ignore[union-attr]
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # its idle threads would spin on the cores that train
     os.environ.setdefault("PYTHONWARNINGS", "ignore")  # for child processes: joblib's complain of an abrupt exit
     gc.set_threshold(100_000)  # imports make many objects and little garbage
-    worker = threading.Thread(target=lambda: outcome.append(_attempt(invocation, sys.argv[1:])))
+    arguments = [unquoted(argument) for argument in sys.argv[1:]]
+    worker = threading.Thread(target=lambda: outcome.append(_attempt(invocation, arguments)))
     worker.start()
     while worker.is_alive():
         worker.join(0.05)  # a signal that lands on another thread does not wake this one

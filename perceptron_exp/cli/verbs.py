@@ -3,12 +3,11 @@
 import argparse
 import os
 import re
-import signal
 import sys
-from contextlib import suppress
 from dataclasses import replace
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, NamedTuple
 
+from perceptron_exp.commands import PROGRAM, command_for
 from perceptron_exp.errors import Refusal, counted, suggest
 
 if TYPE_CHECKING:
@@ -20,7 +19,7 @@ if TYPE_CHECKING:
 def dispatch(invocation: "Invocation", arguments: list[str]) -> int:
     first = arguments[0] if arguments else ""
     if first in VERBS:
-        parser = argparse.ArgumentParser(prog=f"python -m perceptron_exp {first}", description=VERBS[first].__doc__)
+        parser = argparse.ArgumentParser(prog=f"{PROGRAM} {first}", description=VERBS[first].__doc__)
         return VERBS[first](invocation, parser, arguments[1:])
     if first.isalpha():
         raise Refusal(f"{first} is neither a verb nor key=value. {suggest(first, VERBS)}")
@@ -36,10 +35,10 @@ def _console(invocation: "Invocation", out: Any = None) -> "Console":
 
 
 def _find(folder: str | None) -> "Sweep":
-    from perceptron_exp.sweeps.store import Sweep
+    from perceptron_exp.sweeps import folders
     from perceptron_exp.tracking.tracker import follow_move
 
-    sweep = Sweep.find(folder)
+    sweep = folders.find(folder)
     follow_move(sweep.outputs)
     return sweep
 
@@ -57,17 +56,15 @@ def _end_workers() -> None:
         child.terminate()
 
 
-def _finish(
-    invocation: "Invocation", sweep: "Sweep", console: "Console", arguments: list[str], config: Any, again: bool
-) -> None:
+def _finish(invocation: "Invocation", sweep: "Sweep", console: "Console", arguments: list[str], config: Any) -> None:
+    """With the folder locked."""
     from perceptron_exp import workflow
     from perceptron_exp.compose.launch import call_off
 
-    with sweep.locked():
-        invocation.advice = workflow.resume_advice(sweep, arguments)
-        invocation.cleanups += [lambda: call_off(sweep.folder), _end_workers]
-        workflow.finish(sweep, console, config, again)
-        invocation.advice = ""
+    invocation.advice = workflow.resume_advice(sweep, arguments)
+    invocation.cleanups += [lambda: call_off(sweep.folder), _end_workers]
+    workflow.finish(sweep, console, config)
+    invocation.advice = ""
 
 
 def run(invocation: "Invocation", arguments: list[str]) -> int:
@@ -80,41 +77,92 @@ def run(invocation: "Invocation", arguments: list[str]) -> int:
 
     def task(request: Request) -> None:
         from perceptron_exp import workflow
+        from perceptron_exp.sweeps.store import locked
 
         console = _console(invocation)
-        console.say(*request.notes)
+        console.say(*request.replaced_files, *(f"Warning: {line}" for line in request.warnings))
         sweep = workflow.create(request, arguments)
-        _finish(invocation, sweep, console, arguments, request.config, again=False)
+        with locked(sweep.folder):
+            _finish(invocation, sweep, console, arguments, request.config)
 
-    compose(parsed.overrides, task, parsed.config_dir or parsed.config_path, parsed.config_name or "config")
+    config_dir, config_name = parsed.config_dir or parsed.config_path, parsed.config_name or "config"
+    compose(parsed.overrides, task, config_dir, config_name, local_conf=not parsed.ignore_conf)
     return 0
+
+
+class _Words(NamedTuple):
+    """The command line of `resume` or `repeat`."""
+
+    folder: str | None
+    options: dict[str, Any]
+    launcher: list[str]
+
+    @classmethod
+    def of(cls, parser: argparse.ArgumentParser, arguments: list[str]) -> "_Words":
+        from perceptron_exp.compose import grammar, launch
+        from perceptron_exp.settings import OPTIONS, checked
+
+        parser.usage = (
+            f"{parser.prog} [FOLDER] [mlflow.KEY=VALUE] [threads=N] [hydra/launcher=NAME] [hydra.launcher.KEY=VALUE]"
+        )
+        parser.add_argument("words", nargs="*", help=argparse.SUPPRESS)
+        words = parser.parse_args(arguments).words
+        has_folder = words and ("=" not in words[0] or os.path.isdir(words[0]))  # noqa: PTH112 (never raises)
+        found = cls(words.pop(0) if has_folder else None, {}, [])
+        for word in words:
+            edit = grammar.parse(word)
+            if edit.key.startswith(launch.KEYS):
+                found.launcher.append(word)
+            elif edit.key in OPTIONS and edit.key.startswith(("mlflow.", "threads")) and not edit.swept:
+                found.options[edit.key.replace(".", "_")] = checked(edit.key, edit.values[0])
+            else:
+                verb = parser.prog.split()[-1]
+                raise Refusal(f"{verb} cannot change {edit.key}. It takes mlflow.*, threads and launcher overrides.")
+        return found
+
+    def launcher_config(self) -> Any:
+        from perceptron_exp.compose import sources
+        from perceptron_exp.compose.request import master_config
+
+        return master_config(sources.loader_for(), self.launcher) if self.launcher else None
 
 
 def resume(invocation: "Invocation", parser: argparse.ArgumentParser, arguments: list[str]) -> int:
     """Finish a sweep: train the missing runs, write the missing files, and log what MLflow lacks."""
-    from perceptron_exp.compose import grammar, launch, sources
-    from perceptron_exp.compose.request import master_config
-    from perceptron_exp.settings import OPTIONS, checked
+    words = _Words.of(parser, arguments)
 
-    parser.usage = (
-        f"{parser.prog} [FOLDER] [mlflow.KEY=VALUE] [threads=N] [hydra/launcher=NAME] [hydra.launcher.KEY=VALUE]"
-    )
-    parser.add_argument("words", nargs="*", help=argparse.SUPPRESS)
-    words = parser.parse_args(arguments).words
-    has_folder = words and ("=" not in words[0] or os.path.isdir(words[0]))  # noqa: PTH112 (never raises)
-    sweep, changes, launcher = _find(words.pop(0) if has_folder else None), {}, []
-    for word in words:
-        edit = grammar.parse(word)
-        if edit.key.startswith(launch.KEYS):
-            launcher.append(word)
-        elif edit.key in OPTIONS and edit.key.startswith(("mlflow.", "threads")) and not edit.swept:
-            changes[edit.key.replace(".", "_")] = checked(edit.key, edit.values[0])
-        else:
-            raise Refusal(f"resume cannot change {edit.key}. It takes mlflow.*, threads and launcher overrides.")
-    sweep.options = replace(sweep.options, **changes)
-    with sources.composing():
-        config = master_config(sources.loader_for(), launcher) if launcher else None
-        _finish(invocation, sweep, _console(invocation), words, config, again=bool(set(changes) - {"threads"}))
+    from perceptron_exp import workflow
+    from perceptron_exp.compose.sources import composing
+    from perceptron_exp.sweeps import folders, repair
+    from perceptron_exp.sweeps.store import locked
+
+    sweep, console = _find(words.folder), _console(invocation)
+    sweep.options = replace(sweep.options, **words.options)
+    with composing(), locked(sweep.folder):
+        workflow.take_stock(sweep, console, log_again=bool(set(words.options) - {"threads"}))
+        _finish(invocation, sweep, console, words.launcher, words.launcher_config())
+    if words.folder is None:
+        for folder in repair.unfinished(folders.known()[:-1]):
+            console.say(f"{folder} is unfinished. Finish it with: {command_for(['resume', folder])}")
+    return 0
+
+
+def repeat(invocation: "Invocation", parser: argparse.ArgumentParser, arguments: list[str]) -> int:
+    """Run a sweep again into a new folder, from its folder alone: no YAML or data file is read."""
+    words = _Words.of(parser, arguments)
+
+    from perceptron_exp import workflow
+    from perceptron_exp.compose.sources import composing
+    from perceptron_exp.sweeps.store import OUTPUTS, locked
+
+    earlier = _find(words.folder)
+    # The folder may be someone else's, and so may the store that it names.
+    earlier.options = replace(replace(earlier.options, mlflow_uri=None, threads=None), **words.options)
+    with composing():
+        config = words.launcher_config()
+        sweep = workflow.create_again(earlier, OUTPUTS)
+        with locked(sweep.folder):
+            _finish(invocation, sweep, _console(invocation), words.launcher, config)
     return 0
 
 
@@ -163,9 +211,10 @@ def report(invocation: "Invocation", parser: argparse.ArgumentParser, arguments:
     from perceptron_exp.report import exports, publish
     from perceptron_exp.sweeps import runner
     from perceptron_exp.sweeps.run import runs_of
+    from perceptron_exp.sweeps.store import locked
 
     sweep, console = _find(parsed.folder), _console(invocation)
-    with sweep.locked():
+    with locked(sweep.folder):
         sweep.require_whole()
         if parsed.gif is not None:
             console.say(f"Animation: {publish.write_animation(sweep, *runs_of(sweep, [parsed.gif]))}")
@@ -183,22 +232,25 @@ def report(invocation: "Invocation", parser: argparse.ArgumentParser, arguments:
 
 
 def verify(invocation: "Invocation", parser: argparse.ArgumentParser, arguments: list[str]) -> int:
-    """Rerun a sweep from its folder alone, and compare every training result bit for bit."""
+    """Rerun a sweep from its folder alone, and compare every stored result and table."""
     parsed = _with_folder(parser).parse_args(arguments)
 
-    from perceptron_exp.report.exports import csv_differences
+    from perceptron_exp.report.audit import Audit, audit
     from perceptron_exp.sweeps import verify as checking
 
     sweep, console = _find(parsed.folder), _console(invocation)
     with console.progress("Verifying", sweep.plan.size) as advance:
         verdict = checking.verify(sweep, advance)
-    in_csv = csv_differences(sweep) if verdict.matches else []
-    if verdict.matches and not in_csv:
+    tables = audit(sweep) if verdict.matches else Audit()
+    if verdict.matches and not tables.differences:
         console.say(f"Verified: {counted(sweep.plan.size, 'run')} of {sweep.folder} came out the same, bit for bit.")
+        console.say(f"Also checked: {', '.join(['reasons', 'margins and bounds (to 6 figures)', *tables.checked])}.")
+        if unchecked := verdict.unchecked + tables.unchecked:
+            console.say(f"Not checked: {'; '.join(unchecked)}.")
         return 0
     runs = f"{verdict.differing:,} of {counted(sweep.plan.size, 'run')} came out differently"
     console.say(f"Not verified: {runs if verdict.differing else 'a file has changed'} in {sweep.folder}.")
-    console.say(*(f"  {line}" for line in verdict.examples + in_csv[:5]))
+    console.say(*(f"  {line}" for line in verdict.examples + tables.differences[:5]))
     console.say(f"Data: {'changed in ' + ', '.join(verdict.changed_data) if verdict.changed_data else 'unchanged'}.")
     console.say(f"Versions: {'; '.join(verdict.changed_versions) or 'unchanged'}.")
     return 1
@@ -222,16 +274,11 @@ def ui(invocation: "Invocation", parser: argparse.ArgumentParser, arguments: lis
         return 0
     target.check()
     server = Server(target, parsed.port)
-
-    def end() -> None:
-        with suppress(ProcessLookupError):
-            os.killpg(server.process.pid, signal.SIGTERM) if hasattr(os, "killpg") else server.process.terminate()
-
-    invocation.cleanups.append(end)
+    invocation.cleanups.append(server.stop)
     console.say("Starting MLflow...")
     console.say(f"The runs are at {server.link()}", "Ctrl-C stops the server.")
     server.process.wait()
     raise server.failure()
 
 
-VERBS = {verb.__name__: verb for verb in (show, report, resume, verify, ui)}
+VERBS = {verb.__name__: verb for verb in (show, report, resume, verify, repeat, ui)}

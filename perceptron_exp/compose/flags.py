@@ -9,9 +9,10 @@ from hydra._internal.hydra import Hydra
 from hydra._internal.utils import get_args_parser
 from hydra.core.global_hydra import GlobalHydra
 
-from perceptron_exp import __version__
+from perceptron_exp import __version__, presets
 from perceptron_exp.compose import sources
-from perceptron_exp.errors import Refusal, redact
+from perceptron_exp.errors import Refusal
+from perceptron_exp.uris import redact
 
 
 def _refuse(message: str) -> NoReturn:
@@ -23,6 +24,7 @@ def parser() -> argparse.ArgumentParser:
     argparse.ArgumentParser._check_help = lambda *_: None  # type: ignore[attr-defined]
     made = get_args_parser()
     made.error = _refuse  # type: ignore[method-assign]
+    made.add_argument(presets.IGNORE_CONF, action="store_true", help="Do not search conf/ in the working directory")
     version = made._option_string_actions["--version"]
     version.version = f"perceptron_exp {__version__}"  # type: ignore[attr-defined]
     return made
@@ -36,7 +38,9 @@ def answer(flags: argparse.Namespace) -> bool:
         return False
     name = flags.config_name or "config"
     with sources.composing(), redirect_stdout(io.StringIO()) as printed:
-        hydra = Hydra("perceptron_exp", sources.loader_for(flags.config_dir or flags.config_path))
+        hydra = Hydra(
+            "perceptron_exp", sources.loader_for(flags.config_dir or flags.config_path, not flags.ignore_conf)
+        )
         GlobalHydra.instance().initialize(hydra)
         if flags.help:
             hydra.app_help(name, parser(), flags)

@@ -1,6 +1,7 @@
 """Hydra's override grammar, without its traps: decimal ranges, `logspace`, and paths as they are typed."""
 
 import math
+import os
 import random
 import re
 from dataclasses import dataclass, replace
@@ -14,14 +15,17 @@ from hydra.core.override_parser.overrides_parser import OverridesParser, create_
 from hydra.core.override_parser.types import ChoiceSweep, Glob, IntervalSweep, Override, RangeSweep
 from hydra.errors import HydraException
 
+from perceptron_exp.commands import as_override, without_interpolation
 from perceptron_exp.errors import Refusal
-from perceptron_exp.settings import KEYS, MAX_RUNS, as_override
+from perceptron_exp.settings import GROUPS, KEYS, MAX_RUNS, OPTIONS
 from perceptron_exp.sweeps.plan import Steps
 
 MAX_LISTED = 1_000_000  # values of an axis that cannot be kept as a range
 _OVERRIDE = re.compile(r"(~|\+\+|\+)?([\w$./@-]+)(?:=(.*))?", re.DOTALL)
 _SWEEPABLE_NAMES = ("dataset.path", "dataset.target", "dataset.positive")
 AS_TYPED = (*_SWEEPABLE_NAMES, "dataset.features", "mlflow.experiment", "mlflow.uri", "hydra.sweep.dir")
+# For these keys, lists nested this deep are one value. Only a list of such values sweeps.
+_LIST_DEPTH = {"dataset.x": 2, "dataset.y": 2, "dataset.features": 1, "init.weights": 2}
 
 
 @dataclass(frozen=True)
@@ -78,10 +82,63 @@ def parse(argument: str) -> Edit:
     return Edit(prefix, key, values, parsed.is_sweep_override(), text)
 
 
+def without_repeats(edit: Edit) -> Edit:
+    """1 and 1.0 are one value. Running it twice would make two rows that nothing tells apart."""
+    if not edit.swept or not isinstance(edit.values, list):
+        return edit
+    distinct: dict[str, Any] = {}
+    for value in edit.values:
+        try:
+            meaning = KEYS[edit.key].clean(value)
+        except (TypeError, ValueError, KeyError, OverflowError):  # not a plain value, or one that is refused later
+            meaning = value
+        distinct.setdefault(repr(meaning), value)
+    return replace(edit, values=list(distinct.values()))
+
+
+def spelled(name: str, value: Any) -> str:
+    """The override for a value from Python or YAML, where lists, ranges and arrays sweep."""
+    value = _plain(value)
+    if isinstance(value, list) and not value:
+        raise Refusal(f"{name} is an empty sweep. Give it at least one value.")
+    if name not in _LIST_DEPTH:
+        value = _as_range(value)
+    if isinstance(value, range):
+        return f"{name}=range({value.start},{value.stop},{value.step})"
+    key = name.lstrip("+")
+    # Text for a number or a group is itself grammar: "logspace(0.01,1,5)", "${seed}", "glob(*)".
+    is_grammar = key in GROUPS or key not in KEYS or KEYS[key].type is not str
+    values = value if _depth(value) > _LIST_DEPTH.get(key, 0) else [value]
+    if len(values) > 1 and key in OPTIONS:
+        raise Refusal(f"{key} cannot be swept. Give it one value.")
+    return f"{name}=" + ",".join(v if is_grammar and isinstance(v, str) else as_override(v) for v in values)
+
+
+def _plain(value: Any) -> Any:
+    if isinstance(value, list | tuple):
+        return [_plain(item) for item in value]
+    if isinstance(value, os.PathLike):
+        return os.fspath(value)
+    return value.tolist() if hasattr(value, "tolist") else value
+
+
+def _depth(value: Any) -> int:
+    return 1 + _depth(value[0]) if isinstance(value, list) and value else 0
+
+
+def _as_range(value: Any) -> Any:
+    """Evenly spaced whole numbers as a range, which need not be parsed one by one."""
+    if not (isinstance(value, list) and len(value) > 2 and all(type(item) is int for item in value)):
+        return value
+    step = value[1] - value[0] or 1
+    evenly = range(value[0], value[-1] + (1 if step > 0 else -1), step)
+    return evenly if len(evenly) == len(value) and list(evenly) == value else value
+
+
 def _as_typed(key: str, text: str) -> list[Any] | None:
     """Values for the keys that hold names, which may have any characters. None leaves them to Hydra's parser."""
     if key == "dataset.path" and _is_file(text):
-        return [text.replace("${", r"\${")]
+        return [without_interpolation(text)]
     if text in ("null", "") or re.search(r"""\$\{|(^|[,\[])\s*['"]|^(choice|range|sort|shuffle|str)\(""", text):
         return None
     if key == "dataset.features":

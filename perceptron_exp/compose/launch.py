@@ -15,8 +15,9 @@ from hydra.core.plugins import Plugins
 from hydra.types import HydraContext
 from omegaconf import DictConfig, OmegaConf, open_dict
 
+from perceptron_exp.commands import without_interpolation
 from perceptron_exp.errors import Refusal
-from perceptron_exp.sweeps import store
+from perceptron_exp.sweeps import parts
 from perceptron_exp.sweeps.store import Sweep
 
 KEYS = ("hydra/launcher", "hydra.launcher.")  # how the overrides for a launcher begin
@@ -52,7 +53,7 @@ class _Job:
         with Runner(sweep.plan, self.threads).working() as runner:
             threading.Thread(target=self._watch, args=(runner.trainer.stop,), daemon=True).start()
             for chunk, _, table in runner.train(chunks):
-                store.write_part(table, sweep.pending(chunk))
+                parts.write(table, sweep.pending(chunk))
 
     def _watch(self, stop: Any) -> None:
         while not stop[0] and self.token.exists():
@@ -112,7 +113,9 @@ def _start(job: _Job, config: DictConfig) -> str:
     """Returns why jobs failed, if any did."""
     # Launchers write this config to disk, so it keeps nothing of the user's, such as a password.
     master = OmegaConf.masked_copy(config, ["hydra"])
-    master.hydra.sweep.dir, master.hydra.sweep.subdir = str(job.folder).replace("${", r"\${"), "."
+    master.hydra.sweeper.params, master.hydra.job.override_dirname, master.hydra.callbacks = None, "", {}
+    master.hydra.sweep.dir, master.hydra.sweep.subdir = without_interpolation(str(job.folder)), "."
+    master.hydra.job.chdir = False
     context = HydraContext(_Composed(), Callbacks())  # type: ignore[arg-type]
     launcher = Plugins.instance().instantiate_launcher(hydra_context=context, task_function=job, config=master)
     logging.getLogger("submitit").addFilter(_only_errors)  # it sets its own level when it is imported

@@ -1,8 +1,9 @@
 """A command line, composed and checked: everything that a sweep needs, before anything is written."""
 
+import re
 import shutil
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any, TypeVar
 
@@ -11,16 +12,17 @@ from hydra.core.config_loader import ConfigLoader
 from hydra.core.override_parser.types import Glob
 from hydra.core.plugins import Plugins
 from hydra.types import HydraContext, RunMode
-from omegaconf import DictConfig, OmegaConf
+from omegaconf import DictConfig
 
-from perceptron_exp.compose import grammar, sources
+from perceptron_exp.compose import grammar, hydra_keys, launch, sources
 from perceptron_exp.compose.variants import is_group, plan_for
 from perceptron_exp.datasets.dataset import Dataset
 from perceptron_exp.errors import Refusal
-from perceptron_exp.presets import flatten
-from perceptron_exp.settings import MAX_RUNS, Options, as_override, checked, whole
+from perceptron_exp.presets import OWN_YAML, flatten
+from perceptron_exp.settings import MAX_RUNS, Options, checked, whole
 from perceptron_exp.sweeps.checks import Workload, check
 from perceptron_exp.sweeps.plan import Plan
+from perceptron_exp.sweeps.tables import with_orders
 
 T = TypeVar("T")
 MAX_PARTS = 100_000
@@ -34,7 +36,10 @@ class Request:
     workload: Workload
     folder: Path
     config: DictConfig  # Hydra's, for its launchers
-    notes: list[str]
+    needs: list[str]  # what the command reads besides this release, so that it may give another sweep elsewhere
+    decisions: list[str]  # those taken for the user, which the results must mention
+    replaced_files: list[str]
+    warnings: list[str] = field(default_factory=list)
 
 
 def master_config(loader: ConfigLoader, arguments: list[str], config_name: str = "config") -> DictConfig:
@@ -61,52 +66,80 @@ def compose(
     task: Callable[[Request], T],
     config_dir: str | None = None,
     config_name: str = "config",
+    local_conf: bool = True,
     tables: Mapping[str, Dataset] | None = None,
 ) -> T:
     """What Hydra's multirun does, but with one composition, and with `logspace` and paths let through."""
-    with sources.composing():
-        loader = sources.loader_for(config_dir)
-        master = master_config(loader, arguments, config_name)
-        if not master.hydra.sweeper._target_.endswith("PerceptronSweeper"):
-            raise Refusal("hydra/sweeper must stay perceptron. It gives the jobs that the basic sweeper would.")
-        context = _Context(loader, Callbacks(master), dict(tables or {}))
-        sweeper = Plugins.instance().instantiate_sweeper(config=master, hydra_context=context, task_function=task)
-        context.callbacks.on_multirun_start(config=master, config_name=config_name)
-        result = sweeper.sweep(arguments)
-        context.callbacks.on_multirun_end(config=master, config_name=config_name)
+
+    def between_callbacks(request: Request) -> T:
+        callbacks = Callbacks(request.config)
+        callbacks.on_multirun_start(config=request.config, config_name=config_name)
+        result = task(replace(request, warnings=hydra_keys.idle(request.config, callbacks)))
+        callbacks.on_multirun_end(config=request.config, config_name=config_name)
         return result
 
+    with sources.composing():
+        loader = sources.loader_for(config_dir, local_conf)
+        master = master_config(loader, arguments, config_name)
+        if master.hydra.runtime.choices["hydra/sweeper"] == "basic" and "rule" not in master:
+            raise Refusal(f"{config_name}.yaml must build on our config. Start it with: defaults: [config, _self_]")
+        if not master.hydra.sweeper._target_.endswith("PerceptronSweeper"):
+            raise Refusal("hydra/sweeper must stay perceptron. It gives the jobs that the basic sweeper would.")
+        context = _Context(config_loader=loader, callbacks=Callbacks(), tables=dict(tables or {}))
+        plugins = Plugins.instance()
+        sweeper = plugins.instantiate_sweeper(config=master, hydra_context=context, task_function=between_callbacks)
+        return sweeper.sweep(arguments)
 
-@dataclass
+
+@dataclass(kw_only=True)
 class _Context(HydraContext):
     tables: dict[str, Dataset]  # those that the caller holds in memory, and then those that are read
 
 
 def request_for(context: Any, master: DictConfig, arguments: list[str], chunk_size: int | None) -> Request:
     loader: ConfigLoader = context.config_loader
-    params: Any = master.hydra.sweeper.params
-    params = flatten(OmegaConf.to_container(params)) if params else {}  # type: ignore[arg-type]
-    listed = [f"{key}={value if isinstance(value, str) else as_override(value)}" for key, value in params.items()]
+    params = flatten(hydra_keys.as_written(master, "sweeper.params") or {})
+    listed = [f"{k}={value}" if isinstance(value, str) else grammar.spelled(k, value) for k, value in params.items()]
+    typed = [edit for edit in map(grammar.parse, arguments) if not edit.is_for_hydra]
     # A repeated key keeps its first place and its last value, as in Hydra's basic sweeper.
-    edits = {edit.element: edit for edit in map(grammar.parse, listed + arguments)}
-    own = [edit for edit in edits.values() if not edit.is_for_hydra]
-    plan, options = plan_for(loader, master, own, {grammar.parse(argument).key for argument in arguments})
+    latest = {edit.element: edit for edit in [*map(grammar.parse, listed), *typed]}
+    edits = [edit for edit in latest.values() if not edit.is_for_hydra]
+    plan, options = plan_for(loader, master, edits, {edit.key for edit in typed})
     plan = replace(plan, tables=context.tables)
     workload = check(plan, context.tables)
+    plan, decisions = with_orders(plan)
     if options.trace and plan.size > MAX_TRACED_RUNS:
         raise Refusal(
             f"trace=true takes up to {MAX_TRACED_RUNS:,} runs. Drop it, and trace one later with: show --run N"
         )
-    folder = Path(master.hydra.sweep.dir).expanduser()
+    config = master
+    if master.hydra.callbacks or "${" in hydra_keys.as_written(master, "sweep.dir") or not launch.is_local(master):
+        config = hydra_keys.with_overrides(master, edits, {e.key for e in edits if is_group(loader, e)}, plan)
+    folder = hydra_keys.sweep_folder(config)
     if chunk_size is not None:
         checked("hydra.sweeper.chunk_size", chunk_size, key=whole(-(-plan.size // MAX_PARTS), MAX_RUNS))
         workload = replace(workload, chunk_size=chunk_size)
     _check_disk(folder, workload.disk_bytes * (1 + options.mlflow_enabled))
-    return Request(plan, options, workload, folder, master, sources.replaced_files(loader))
+    needs = _needs(loader, master, edits, plan)
+    return Request(plan, options, workload, folder, config, needs, decisions, sources.replaced_files(loader))
+
+
+def _needs(loader: ConfigLoader, master: DictConfig, edits: list[grammar.Edit], plan: Plan) -> list[str]:
+    needs = []
+    if sources.users_files(loader) or master.hydra.searchpath:
+        needs.append(OWN_YAML)
+    if any("dataset.path" in variant.columns for variant in plan.variants):
+        needs.append("data files")
+    if any(re.search(r"\$\{\s*(?!hydra:job\.num)[\w.]+\s*:", edit.text) for edit in edits):
+        needs.append("resolvers")
+    return needs
 
 
 def _check_disk(folder: Path, needed: int) -> None:
-    free = shutil.disk_usage(next(path for path in (folder.resolve(), *folder.resolve().parents) if path.exists())).free
+    nearest = next((path for path in (folder.resolve(), *folder.resolve().parents) if path.exists()), None)
+    if nearest is None:
+        raise Refusal(f"hydra.sweep.dir: there is no drive {folder.anchor}")
+    free = shutil.disk_usage(nearest).free
     if needed > free:
         raise Refusal(
             f"The results would take about {needed / 1e6:,.0f} MB, and the disk has {free / 1e6:,.0f} MB free. "

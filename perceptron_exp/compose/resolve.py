@@ -3,6 +3,7 @@
 import itertools
 import math
 import re
+from collections.abc import Iterable
 from dataclasses import replace
 from typing import Any
 
@@ -10,7 +11,7 @@ from omegaconf import DictConfig, OmegaConf
 from omegaconf.errors import OmegaConfBaseException
 
 from perceptron_exp.compose.grammar import listing
-from perceptron_exp.errors import Refusal
+from perceptron_exp.errors import Faults, Refusal
 from perceptron_exp.settings import GROUPS, KEYS, checked
 from perceptron_exp.sweeps.plan import RUN_NUMBER, Axis, Column, Plan, Steps
 
@@ -25,6 +26,12 @@ def _interpolates(column: Column) -> bool:
     )
 
 
+def words_read(values: Iterable[Any]) -> set[str]:
+    """Every word inside or after a `${` in these values: the last part of any key that they could read."""
+    texts = (str(value).partition("${")[2] for value in values if isinstance(value, str | list))
+    return {word for text in texts for word in re.findall(r"\w+", text)}
+
+
 class Resolver:
     def __init__(self, master: DictConfig, axes: tuple[Axis, ...]) -> None:
         self.master, self.axes = master, axes
@@ -33,22 +40,28 @@ class Resolver:
         self._job_numbers = Column(Steps(0, 1, 1), (RUN_NUMBER,))  # its length is known once the plan is
 
     def resolved(self, raw: dict[str, Column]) -> dict[str, Column]:
-        columns = {}
+        """Every key of ours in its real type. The user's helper keys are only read."""
+        columns, faults = {}, Faults()
         for name in raw:
-            source, column, seen = name, raw[name], {name}
-            while not column.axes and (alias := _ALIAS.fullmatch(str(column.values[0]))) and alias[1] not in seen:
-                if alias[1] not in raw or alias[1] in GROUPS:
-                    break
-                source, column = alias[1], raw[alias[1]]
-                seen.add(source)
-            if not column.axes and _JOB_NUMBER.fullmatch(str(column.values[0])):
-                columns[name] = self._job_numbers
-            else:
-                column = self._evaluate(raw, source) if _interpolates(column) else column
-                if source != name and source in KEYS:
-                    self._type(source, column)  # a bad seed is the seed's fault, not its follower's
-                columns[name] = self._type(name, column)
+            if name in KEYS:
+                with faults.gathered():
+                    columns[name] = self._resolved(raw, name)
+        faults.refuse_if_any()
         return columns
+
+    def _resolved(self, raw: dict[str, Column], name: str) -> Column:
+        source, column, seen = name, raw[name], {name}
+        while not column.axes and (alias := _ALIAS.fullmatch(str(column.values[0]))) and alias[1] not in seen:
+            if alias[1] not in raw or alias[1] in GROUPS:
+                break
+            source, column = alias[1], raw[alias[1]]
+            seen.add(source)
+        if not column.axes and _JOB_NUMBER.fullmatch(str(column.values[0])):
+            return self._job_numbers
+        column = self._evaluate(raw, source) if _interpolates(column) else column
+        if source != name and source in KEYS:
+            self._type(source, column)  # a bad seed is the seed's fault, not its follower's
+        return self._type(name, column)
 
     def numbered(self, plan: Plan) -> Plan:
         numbers = Column(Steps(0, 1, plan.size), (RUN_NUMBER,))
@@ -91,7 +104,7 @@ class Resolver:
         OmegaConf.copy_cache(self.master, config)
         for other in read:
             if other not in GROUPS:
-                OmegaConf.update(config, other, _rewritten(raw[other].values[0]))
+                OmegaConf.update(config, other, without_hydra_resolver(raw[other].values[0]))
         if "hydra" in str([raw[other].sample() for other in read]):
             config.hydra = {
                 "runtime": OmegaConf.to_container(self.master.hydra.runtime),
@@ -103,7 +116,9 @@ class Resolver:
             for indices in itertools.product(*(range(self.axes[axis].size) for axis in axes)):
                 for other in swept:
                     OmegaConf.update(
-                        config, other, _rewritten(raw[other].values[indices[axes.index(raw[other].axes[0])]])
+                        config,
+                        other,
+                        without_hydra_resolver(raw[other].values[indices[axes.index(raw[other].axes[0])]]),
                     )
                 value = OmegaConf.select(config, name, throw_on_missing=True)
                 values.append(OmegaConf.to_container(value, resolve=True) if OmegaConf.is_config(value) else value)
@@ -114,10 +129,10 @@ class Resolver:
         return self._evaluated[key]
 
 
-def _rewritten(value: Any) -> Any:
+def without_hydra_resolver(value: Any) -> Any:
     """The hydra: resolver reads a global, which we leave unset."""
     if isinstance(value, list):
-        return [_rewritten(item) for item in value]
+        return [without_hydra_resolver(item) for item in value]
     return value.replace("${hydra:", "${hydra.") if isinstance(value, str) else value
 
 
@@ -125,6 +140,6 @@ def _readable(raw: dict[str, Column], name: str) -> list[str]:
     """The key, and every key that a word in its text could name. One too many costs only time."""
     read = [name]
     for current in read:
-        words = set(re.findall(r"\w+", str([v for v in raw[current].sample() if isinstance(v, str | list)])))
+        words = words_read(raw[current].sample())
         read += [other for other in raw if other not in read and other.rpartition(".")[2] in words]
     return read

@@ -22,6 +22,8 @@ from omegaconf.errors import OmegaConfBaseException
 from perceptron_exp import presets
 from perceptron_exp.errors import Refusal, suggest
 
+_OUR_VALUES = "perceptron_values"  # a name for the packaged config.yaml without its defaults list
+
 
 @lru_cache(maxsize=1024)
 def _read(path: Path, changed: tuple[int, int]) -> tuple[dict[str, Any], str | None]:
@@ -42,11 +44,26 @@ class YamlSource(FileConfigSource):
     def __deepcopy__(self, memo: Any) -> "YamlSource":  # Hydra copies its sources for each composition
         return self
 
+    def file(self, config_path: str) -> Path:
+        """NAME.yaml; or NAME.yml, if that alone is there."""
+        name = config_path.removesuffix(".yaml").removesuffix(".yml")
+        if name == _OUR_VALUES and self.provider == "main":
+            name = "config"
+        usual, short = Path(self.path, f"{name}.yaml"), Path(self.path, f"{name}.yml")
+        return short if short.is_file() and not usual.is_file() else usual
+
+    def is_config(self, config_path: str) -> bool:
+        return self.file(config_path).is_file()
+
     def load_config(self, config_path: str) -> ConfigResult:
-        name = self._normalize_file_name(config_path)
-        path = Path(self.path, name)
+        name, path = self._normalize_file_name(config_path), self.file(config_path)
         stat = path.stat()
-        content, package = self.served[name] = _read(path, (stat.st_mtime_ns, stat.st_size))
+        content, package = _read(path, (stat.st_mtime_ns, stat.st_size))
+        if name == f"{_OUR_VALUES}.yaml":
+            content = {key: value for key, value in content.items() if key != "defaults"}
+        elif name == "config.yaml" and self.provider == "user":
+            content = content | {"defaults": _on_top_of_ours(content.get("defaults", []))}
+        self.served[name] = content, package
         if package is None and name.startswith("experiment/"):
             package = "_global_"  # a study can mean nothing else
         try:
@@ -56,13 +73,28 @@ class YamlSource(FileConfigSource):
         return ConfigResult(self.provider, self.full_path(), config, {"package": package})
 
 
-def loader_for(config_dir: str | None = None) -> ConfigLoader:
+def _on_top_of_ours(theirs: list[Any]) -> list[Any]:
+    """The defaults list of a user's config.yaml, with all of ours that it leaves out."""
+
+    def subject(entry: Any) -> str:
+        return str(next(iter(entry)) if isinstance(entry, dict) else entry).replace(" /", " ").lstrip("/")
+
+    said = set(map(subject, theirs))
+    lacking = [entry for entry in presets.defaults()["defaults"] if subject(entry) not in said]
+    # Later entries win: the user's values over a group's, and a study over both. Hydra wants overrides last.
+    places = {"_self_": 2, "experiment": 3}
+    placed = [(places.get(subject(entry), 0), entry) for entry in lacking] + [(1, entry) for entry in theirs]
+    placed.sort(key=lambda pair: (subject(pair[1]).startswith("override "), pair[0]))
+    return [_OUR_VALUES, *(entry for _, entry in placed)]
+
+
+def loader_for(config_dir: str | None = None, local_conf: bool = True) -> ConfigLoader:
     if config_dir is not None and not Path(config_dir).is_dir():
         raise Refusal(f"--config-dir: there is no folder {config_dir}.")
     search = create_config_search_path(None)
     SourcesRegistry.instance().register(YamlSource)
-    folders = [Path(folder).resolve() for folder in (config_dir, "conf", presets.PACKAGED) if folder]
-    for folder in dict.fromkeys(folder for folder in folders if folder.is_dir()):
+    folders = [config_dir, presets.local_conf() if local_conf else None, presets.PACKAGED]
+    for folder in dict.fromkeys(Path(folder).resolve() for folder in folders if folder):
         provider = "main" if folder == presets.PACKAGED else "user"
         search.prepend(provider, f"{YamlSource.scheme()}://{folder}", SearchPathQuery(provider="schema"))
     return ConfigLoaderImpl(search)
@@ -72,15 +104,22 @@ def yaml_sources(loader: ConfigLoader) -> list[YamlSource]:
     return [source for source in loader.get_sources() if isinstance(source, YamlSource)]
 
 
+def users_files(loader: ConfigLoader) -> dict[Path, dict[str, Any]]:
+    """The user's own files that are in use, with their contents."""
+    theirs = [source for source in yaml_sources(loader) if source.provider == "user"]
+    return {source.file(name): content for source in theirs for name, (content, _) in source.served.items()}
+
+
 def replaced_files(loader: ConfigLoader) -> list[str]:
     """A line for each file in use that hides a different one of the same name."""
     sources, lines = yaml_sources(loader), []
     for position, source in enumerate(sources):
         for name in source.served:
-            used = Path(source.path, name)
-            for hidden in (Path(later.path, name) for later in sources[position + 1 :]):
+            used = source.file(name)
+            for hidden in (later.file(name) for later in sources[position + 1 :]):
                 if hidden.is_file() and hidden.read_bytes() != used.read_bytes():
-                    lines.append(f"Using {used} in place of {hidden}.")
+                    is_base = hidden == presets.PACKAGED / "config.yaml"
+                    lines.append(f"Using {used} {'on top of' if is_base else 'in place of'} {hidden}.")
     return lines
 
 

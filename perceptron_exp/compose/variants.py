@@ -10,12 +10,25 @@ from hydra.core.override_parser.types import Glob
 from hydra.types import RunMode
 from omegaconf import DictConfig, OmegaConf
 
-from perceptron_exp.compose.grammar import Edit, listing
-from perceptron_exp.compose.resolve import Resolver
-from perceptron_exp.compose.sources import yaml_sources
+from perceptron_exp.compose.grammar import Edit, listing, without_repeats
+from perceptron_exp.compose.hydra_keys import as_written
+from perceptron_exp.compose.resolve import Resolver, words_read
+from perceptron_exp.compose.sources import users_files, yaml_sources
 from perceptron_exp.errors import Refusal, listed
+from perceptron_exp.learn import auto
 from perceptron_exp.presets import flatten, preset
-from perceptron_exp.settings import GROUPS, KEYS, KINDS, MAX_RUNS, OPTIONS, SETTINGS, Options, checked, unknown_key
+from perceptron_exp.settings import (
+    GROUPS,
+    KEYS,
+    KINDS,
+    MAX_RUNS,
+    OPTIONS,
+    SETTINGS,
+    Options,
+    checked,
+    takes,
+    unknown_key,
+)
 from perceptron_exp.sweeps.plan import Axis, Column, Plan, Variant
 
 MAX_VARIANTS = 20_000
@@ -29,7 +42,7 @@ def is_group(loader: ConfigLoader, edit: Edit) -> bool:
 
 def plan_for(loader: ConfigLoader, master: DictConfig, edits: list[Edit], typed: set[str]) -> tuple[Plan, Options]:
     """`master` is composed with the groups that the command line fixes; `typed` are the keys that it names."""
-    edits = [_expanded(loader, edit) for edit in edits]
+    edits = [without_repeats(_expanded(loader, edit)) for edit in edits]
     swept = [edit for edit in edits if edit.swept]
     axes = tuple(Axis(edit.key, len(edit.values), edit.text) for edit in swept)
     if (total := math.prod(axis.size for axis in axes)) > MAX_RUNS:
@@ -43,16 +56,33 @@ def plan_for(loader: ConfigLoader, master: DictConfig, edits: list[Edit], typed:
     if math.prod(axes[axis].size for axis in composed) > MAX_VARIANTS:
         raise Refusal(f"The sweep has over {MAX_VARIANTS:,} combinations of groups. Sweep values instead.")
     composer = _Composer(loader, master, [edit for edit in edits if edit.key in group_keys])
-    builder = _Builder(edits, swept, group_keys, Resolver(master, axes))
-    variants = []
+    choices_and_values = []
     for indices in itertools.product(*(range(axes[axis].size) for axis in composed)):
         choices = dict(zip(composed, indices))
         options = {swept[axis].element: swept[axis].values[index] for axis, index in choices.items()}
-        variants.append(builder.variant(composer.values(options), choices))
+        choices_and_values.append((choices, composer.values(options)))
+    in_yaml = {name for _, values in choices_and_values for name in values}
+    # A switch that none of the chosen rules has is added to them all, so that rule=pocket rule.margin=0.1 works.
+    switches = {name for name in typed - in_yaml if name.startswith("rule.") and name in KEYS}
+    read_by_hydra = words_read([as_written(master, "sweep.dir")])
+    builder = _Builder(edits, swept, group_keys, switches, read_by_hydra, Resolver(master, axes))
+    _refuse_stray_keys(loader, in_yaml, edits, read_by_hydra)
+    variants = [builder.variant(values, choices) for choices, values in choices_and_values]
     if master.hydra.runtime.choices.get("experiment"):  # a study's keys go with the option that the user replaced
         builder.used |= {name for name in KEYS if name not in typed and name.partition(".")[0] in typed}
     builder.refuse_unused()
     return builder.resolver.numbered(Plan(axes, tuple(variants))), builder.options()
+
+
+def _refuse_stray_keys(loader: ConfigLoader, in_yaml: set[str], edits: list[Edit], read_by_hydra: set[str]) -> None:
+    """A key that is not ours is a helper if some interpolation reads it, and otherwise a slip."""
+    files = {path: flatten(content) for path, content in users_files(loader).items()}
+    read = read_by_hydra | words_read(value for values in files.values() for value in values.values())
+    read |= words_read(edit.text for edit in edits)
+    for name in sorted(in_yaml - KEYS.keys()):
+        if name.rpartition(".")[2] not in read:
+            holders = (path for path, values in files.items() if name in values or name.partition(".")[2] in values)
+            raise unknown_key(name, str(next(holders, "")))
 
 
 def _expanded(loader: ConfigLoader, edit: Edit) -> Edit:
@@ -108,13 +138,12 @@ class _Composer:
         if overrides not in self._composed:
             hydra = self.master.hydra
             config = self.loader.load_configuration(
-                hydra.job.config_name, [*hydra.overrides.hydra, *overrides], RunMode.RUN
+                hydra.job.config_name, [*as_written(self.master, "overrides.hydra"), *overrides], RunMode.RUN
             )
             self._composed[overrides] = self._flat(config)
         return self._composed[overrides]
 
-    @staticmethod
-    def _flat(config: DictConfig) -> dict[str, Any]:
+    def _flat(self, config: DictConfig) -> dict[str, Any]:
         tree: Any = OmegaConf.to_container(OmegaConf.masked_copy(config, [str(k) for k in config if k != "hydra"]))
         kinds: dict[str, Any] = {}
         for group in GROUPS:
@@ -122,13 +151,35 @@ class _Composer:
                 raise Refusal(
                     f"In YAML, `{group}: {tree[group]}` chooses nothing. Write: defaults: [override /{group}: NAME]"
                 )
-            if (kind := tree.get(group, {}).get("kind")) in KINDS.get(group, ()):
+            if group not in KINDS:
+                continue
+            if "kind" not in tree.get(group, {}):
+                raise self._lacks_kind(group, config.hydra.runtime.choices.get(group), tree.get(group, {}))
+            if (kind := str(tree[group]["kind"])) in KINDS[group]:
                 kinds |= preset(group, kind)  # a user's option need only give what differs
         return kinds | flatten(tree) | {group: config.hydra.runtime.choices.get(group) or "???" for group in GROUPS}
 
+    def _lacks_kind(self, group: str, option: str | None, keys: dict[str, Any]) -> Refusal:
+        files = [path for path in users_files(self.loader) if (path.parent.name, path.stem) == (group, option)]
+        if not files:
+            return Refusal(f"No {group} is chosen. Give {group}=NAME.")
+        fitting = [kind for kind, taken in KINDS[group].items() if set(keys) <= set(taken)] or list(KINDS[group])
+        guess = option if option in fitting else fitting[0]
+        others = f" Its keys also fit {listed((k for k in fitting if k != guess), 4)}." if len(fitting) > 1 else ""
+        return Refusal(f"{files[0]} does not say what kind of {group} it is. Add the line `kind: {guess}`.{others}")
+
 
 class _Builder:
-    def __init__(self, edits: list[Edit], swept: list[Edit], group_keys: set[str], resolver: Resolver) -> None:
+    def __init__(
+        self,
+        edits: list[Edit],
+        swept: list[Edit],
+        group_keys: set[str],
+        switches: set[str],
+        read_by_hydra: set[str],
+        resolver: Resolver,
+    ) -> None:
+        self.switches, self.read_by_hydra = switches, read_by_hydra
         self.edits = [edit for edit in edits if edit.key not in group_keys]
         self.axis = {edit.element: number for number, edit in enumerate(swept)}
         self.whole_axis = {e.element: Column(e.values, (self.axis[e.element],)) for e in self.edits if e.swept}
@@ -148,19 +199,24 @@ class _Builder:
             value = edit.values[0 if axis is None else choices[axis]]
             for name, leaf in flatten({edit.key: value}).items():
                 self._apply(raw, edit, name, Column([leaf]))
+        kinds = {group: self._kind(raw, group) for group in KINDS}
         for name in list(raw):
-            if name not in KEYS:
-                raise unknown_key(name)
-            if not self._takes(raw, name):
+            if name in KEYS and not takes(kinds, name):
                 self._note_unused(raw, name)
                 del raw[name]
         skipped |= {self.axis[e.element] for e in self.edits if e.element in self.whole_axis and e.key not in raw}
         for name in KEYS:
-            if name not in raw and not name.startswith("rule.") and self._takes(raw, name):
+            if name not in raw and not name.startswith("rule.") and takes(kinds, name):
                 raise Refusal(
                     f"{name} has no value. Set it, or start your YAML file from one of ours: defaults: [NAME]"
                 )
-        self.used |= set(raw)
+        self.used |= raw.keys() & KEYS.keys()
+        if helpers := raw.keys() - KEYS.keys():
+            read = self.read_by_hydra | words_read(value for column in raw.values() for value in column.sample())
+            self.used |= {name for name in helpers if name.rpartition(".")[2] in read}
+        if "auto" in (theta := raw["theta"]).sample():
+            usual = auto.theta_for(kinds["dataset"])
+            raw["theta"] = Column([usual if value == "auto" else value for value in theta.sample()], theta.axes)
         columns = self.resolver.resolved(raw)
         if any(columns[name].axes for name in OPTIONS):
             raise Refusal(f"{next(n for n in OPTIONS if columns[n].axes)} cannot be swept. Give it one value.")
@@ -169,11 +225,13 @@ class _Builder:
 
     def _apply(self, raw: dict[str, Column], edit: Edit, name: str, column: Column) -> bool:
         """As Hydra would, except that a key which this variant lacks is passed over."""
-        if name not in KEYS or name in GROUPS:
+        if name in GROUPS:
             raise unknown_key(name)
+        if name not in KEYS:  # it must prove to be a helper, which some interpolation reads
+            self.unused.setdefault(name, {})
         if edit.prefix == "+" and name in raw and raw[name].sample() not in ([None], ["???"]):
             raise Refusal(f"{name} is a setting already. Drop the +.")
-        if name not in raw and not edit.prefix.startswith("+"):
+        if name not in raw and not edit.prefix.startswith("+") and name not in self.switches:
             self._note_unused(raw, name)
             return False
         if edit.prefix == "~":
@@ -184,12 +242,8 @@ class _Builder:
         return True
 
     @staticmethod
-    def _takes(raw: dict[str, Column], name: str) -> bool:
-        group, _, key = name.partition(".")
-        if group not in KINDS or key in ("", "kind"):
-            return True
-        kind = raw[f"{group}.kind"].values[0] if f"{group}.kind" in raw else "???"
-        return key in KINDS[group][checked(f"{group}.kind", kind)]
+    def _kind(raw: dict[str, Column], group: str) -> str:
+        return checked(f"{group}.kind", raw[f"{group}.kind"].values[0] if f"{group}.kind" in raw else "???")
 
     def _note_unused(self, raw: dict[str, Column], name: str) -> None:
         group = name.partition(".")[0]
@@ -197,6 +251,8 @@ class _Builder:
 
     def refuse_unused(self) -> None:
         for name, options in self.unused.items():
+            if name not in self.used and name not in KEYS:
+                raise unknown_key(name)
             if name not in self.used:
                 group, _, key = name.partition(".")
                 takers = [f"{group}={kind}" for kind, keys in KINDS.get(group, {}).items() if key in keys]

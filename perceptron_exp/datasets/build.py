@@ -4,6 +4,7 @@ import hashlib
 import json
 import math
 import zipfile
+import zlib
 from collections.abc import Mapping
 from dataclasses import replace
 from pathlib import Path
@@ -11,14 +12,14 @@ from typing import NamedTuple
 
 import numpy as np
 
-from perceptron_exp.datasets import generated
-from perceptron_exp.datasets.dataset import Dataset, from_arrays
+from perceptron_exp.datasets import generated, splits
+from perceptron_exp.datasets.dataset import Dataset, from_arrays, with_positive
 from perceptron_exp.errors import Refusal
 from perceptron_exp.settings import MAX_CELLS, MAX_FILE_BYTES, MAX_INPUTS, MAX_MAGNITUDE, MAX_SAMPLES, DatasetSettings
-from perceptron_exp.streams import Stream
 
 # Kinds whose samples the user supplies. They are read once, and travel with the sweep folder.
 TABLES = ("points", "csv", "arrays")
+TABLE_KEYS = ("kind", "x", "y", "path", "target", "features", "positive", "missing", "header", "decimal")
 
 
 class Shape(NamedTuple):
@@ -29,8 +30,7 @@ class Shape(NamedTuple):
 
 def table_key(settings: DatasetSettings) -> str:
     """Equal for settings that read the same table."""
-    names = ("kind", "x", "y", "path", "target", "features", "positive", "missing", "header", "decimal")
-    return hashlib.sha256(json.dumps([getattr(settings, name) for name in names]).encode()).hexdigest()[:16]
+    return hashlib.sha256(json.dumps([getattr(settings, name) for name in TABLE_KEYS]).encode()).hexdigest()[:16]
 
 
 def is_random(settings: DatasetSettings) -> bool:
@@ -52,6 +52,14 @@ def read_table(settings: DatasetSettings) -> Dataset:
     return read_csv(path, settings)
 
 
+def still_gives(settings: DatasetSettings, digest: str) -> bool:
+    """Whether reading the source now gives the table with this digest."""
+    try:
+        return read_table(settings).digest == digest
+    except (Refusal, OSError):
+        return False
+
+
 def save_arrays(dataset: Dataset, path: Path) -> None:
     about = json.dumps({"features": dataset.features, "classes": dataset.classes, "about": dataset.about})
     np.savez(path, x=dataset.x[0], y=dataset.targets[0].T, rows=dataset.row_numbers()[0], about=about)
@@ -62,13 +70,14 @@ def load_arrays(path: Path, positive: str | None = None) -> Dataset:
         with np.load(path, allow_pickle=False) as archive:
             arrays = {name: archive[name] for name in archive}
         x, y = arrays["x"], arrays["y"]
-    except (ValueError, KeyError, TypeError, EOFError, zipfile.BadZipFile):
+    except (ValueError, KeyError, TypeError, EOFError, zipfile.BadZipFile, zlib.error):
         raise Refusal(f"{path} is not a whole .npz file with the arrays x and y.") from None
     if "about" not in arrays:
         return from_arrays(x, y, positive)
     about = json.loads(str(arrays["about"]))
     names = tuple(about["features"]), tuple(about["classes"])
-    return Dataset(x[None], y.T[None], *names, rows=arrays["rows"][None], about=about["about"])
+    dataset = Dataset(x[None], y.T[None], *names, rows=arrays["rows"][None], about=about["about"])
+    return dataset if positive is None else with_positive(dataset, positive, path.name)
 
 
 def shape_of(settings: DatasetSettings, tables: Mapping[str, Dataset]) -> Shape:
@@ -118,7 +127,8 @@ def build(settings: DatasetSettings, tables: Mapping[str, Dataset], count: int =
     if settings.products:
         dataset = _with_products(dataset)
     if settings.test_fraction:
-        dataset = _split(dataset, np.broadcast_to(settings.seed, count), held_out(settings, dataset.x.shape[1]))
+        seeds = np.broadcast_to(settings.seed, count)
+        dataset = splits.split(dataset, seeds, held_out(settings, dataset.x.shape[1]), settings.stratify)
     return _standardized(dataset) if settings.standardize else dataset
 
 
@@ -131,16 +141,6 @@ def _with_products(dataset: Dataset) -> Dataset:
     products = x[:, :, left] * x[:, :, right] / scale**2 + 0.0
     names = dataset.names + tuple(f"{dataset.names[i]}*{dataset.names[j]}" for i, j in zip(left, right))
     return replace(dataset, x=np.concatenate([dataset.x, products], axis=2), features=names)
-
-
-def _split(dataset: Dataset, seeds: np.ndarray, test: int) -> Dataset:
-    """Move a random choice of samples to the end. Both parts keep their order."""
-    is_test = generated.shuffled_ranks(seeds, Stream.SPLIT, dataset.x.shape[1]) < test
-    order = is_test.argsort(axis=1, kind="stable")
-    source = (np.arange(len(seeds)) % len(dataset.x))[:, None]
-    targets = dataset.targets.transpose(0, 2, 1)[source, order].transpose(0, 2, 1)
-    rows = dataset.row_numbers()[source, order]
-    return replace(dataset, x=dataset.x[source, order], targets=targets, rows=rows, test=test)
 
 
 def _standardized(dataset: Dataset) -> Dataset:

@@ -13,6 +13,8 @@ import numpy as np
 from perceptron_exp.errors import Refusal, listed
 from perceptron_exp.settings import MAX_CLASSES, MAX_MAGNITUDE
 
+_POSITIVE_FOR_VECTORS = "dataset.positive does not apply to target vectors. Remove it."
+
 
 @dataclass(frozen=True, eq=False)
 class Dataset:
@@ -53,6 +55,15 @@ class Dataset:
         """(D, N)"""
         count = self.x.shape[1]
         return np.broadcast_to(np.arange(1, count + 1) if self.rows is None else self.rows, (len(self.x), count))
+
+    def class_codes(self) -> np.ndarray:
+        """(D, N): a small whole number for each sample, equal where the targets are."""
+        if self.neurons == 1:
+            return self.targets[:, 0].astype(np.uint8)
+        if self.one_hot:
+            return self.targets.argmax(axis=1)
+        vectors = self.targets.transpose(0, 2, 1).reshape(-1, self.neurons)
+        return np.unique(vectors, axis=0, return_inverse=True)[1].reshape(len(self.x), -1)
 
     def training_rows(self) -> "Dataset":
         n = self.train
@@ -129,6 +140,14 @@ def targets_of(
     return classes == np.arange(len(names))[:, None], tuple(names)
 
 
+def with_positive(table: Dataset, positive: str, where: str) -> Dataset:
+    """The same samples, with this label as class 1."""
+    if table.neurons > 1 and not table.one_hot:
+        raise Refusal(_POSITIVE_FOR_VECTORS)
+    targets, classes = targets_of(table.classes, table.class_codes()[0], positive, where)
+    return replace(table, targets=targets[None], classes=classes, about="")
+
+
 def target_vectors(y: Any, name: str) -> np.ndarray:
     """(S, N) targets from an (N, S) table of 0 and 1, or of -1 and 1."""
     y = as_numbers(y, name)
@@ -152,7 +171,7 @@ def from_arrays(x: Any, y: Any, positive: str | None = None) -> Dataset:
         raise Refusal(f"dataset.y must have a label or a target vector for each of the {len(x):,} rows of dataset.x.")
     if y.ndim == 2 and y.shape[1] > 1:
         if positive is not None:
-            raise Refusal("dataset.positive does not apply to target vectors. Remove it.")
+            raise Refusal(_POSITIVE_FOR_VECTORS)
         return Dataset(x[None], target_vectors(y, "dataset.y")[None], features)
     labels, codes = np.unique(y.astype(str) if y.dtype == object else y, return_inverse=True)
     if {str(label).strip() for label in labels} & {"", "nan", "None", "<NA>"}:

@@ -51,7 +51,18 @@ class Model:
 
     def wrong(self, x: np.ndarray, targets: np.ndarray, one_hot: bool) -> np.ndarray:
         """(N,) bool, for (S, N) targets."""
-        return self.winners(x) != targets.argmax(axis=0) if one_hot else (self.outputs(x) != targets.T).any(axis=1)
+        wrong = np.empty(len(x), bool)
+        for rows in self.blocks(len(x)):
+            if one_hot:
+                wrong[rows] = self.winners(x[rows]) != targets[:, rows].argmax(axis=0)
+            else:
+                wrong[rows] = (self.outputs(x[rows]) != targets[:, rows].T).any(axis=1)
+        return wrong
+
+    def blocks(self, samples: int) -> list[slice]:
+        """Stretches of the samples whose nets take little memory, however many neurons there are."""
+        size = max(1, 2**22 // len(self.weights))
+        return [slice(first, first + size) for first in range(0, samples, size)]
 
     def _careful(self, x: np.ndarray, w: np.ndarray, theta: float) -> np.ndarray:
         plain = np.cumsum(x * w, axis=1)[:, -1] - theta  # left to right

@@ -17,24 +17,14 @@ from numba.cpython.unsafe import numbers
 from numba.extending import lower_builtin, models, register_jitable, register_model, type_callable
 
 from perceptron_exp import streams
+from perceptron_exp.learn.compiling import entry, inlined
 
 Array = np.ndarray
-# Numba's type hints cover neither its lower-level options nor how an intrinsic is called.
-njit: Any = numba.njit
+# Numba's type hints do not cover how an intrinsic is called.
 intrinsic: Any = numba.extending.intrinsic
 trailing_zeros: Any = numbers.trailing_zeros
-_BARE: dict[str, Any] = {"_nrt": False, "error_model": "numpy", "no_cfunc_wrapper": True}
-inlined = njit(**_BARE, forceinline=True, no_cpython_wrapper=True)
 register_jitable(forceinline=True)(streams.bits)
 register_jitable(forceinline=True)(streams.share)
-
-
-def entry(function: Any) -> Any:
-    try:
-        return njit(**_BARE, nogil=True, cache=True)(function)
-    except RuntimeError:  # no folder for the cache is writable
-        return njit(**_BARE, nogil=True)(function)
-
 
 CONVERGED, CYCLED, EPOCH_LIMIT, OVERFLOWED, UNTRAINED = range(5)
 LAST, BEST, MEAN = range(3)
@@ -229,8 +219,7 @@ def _dot_in_any_order(_: Any, w: Any, x: Any) -> Any:
 
 @inlined
 def output(net: Number, tie: bool) -> Number:
-    # One comparison serves both conventions: the first float above 0 is 5e-324.
-    return net >= (0.0 if tie else 5e-324)
+    return net >= 0.0 if tie else net > 0.0
 
 
 @inlined

@@ -10,9 +10,10 @@ COARSE = "a solution exists, but the run cycles because the step is too coarse"
 MORE_EPOCHS = "separable, and it needs more epochs"
 NO_BOUND = "separable, but no bound covers this rule or step"
 ROUNDING = "separable, but the step is lost in float64 rounding"
+UNCONFIRMED = "the weights make no errors, and only an epoch without an update is lacking"
 UNDECIDED = "the solver cannot tell whether a solution exists"
 NOT_DIAGNOSED = "not diagnosed"
-CAUSES = (INSEPARABLE, FIXED_THETA, COARSE, MORE_EPOCHS, NO_BOUND, ROUNDING, UNDECIDED, NOT_DIAGNOSED)
+CAUSES = (INSEPARABLE, FIXED_THETA, COARSE, MORE_EPOCHS, NO_BOUND, ROUNDING, UNDECIDED, NOT_DIAGNOSED, UNCONFIRMED)
 # Runs that fail so would fail at any epoch limit.
 FINAL = (INSEPARABLE, FIXED_THETA, COARSE, ROUNDING)
 

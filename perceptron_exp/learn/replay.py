@@ -12,13 +12,14 @@ from perceptron_exp.learn.train import NEVER_STOP, NO_RECORD, Problem, interrupt
 from perceptron_exp.settings import MAX_TRACE_STEPS, Settings
 
 Steps = dict[str, np.ndarray]
+_DRAWN_INPUTS = 3
 
 
 @dataclass(frozen=True)
 class History:
     epochs: np.ndarray
     mistakes: np.ndarray  # updates made in each of those epochs
-    weights: np.ndarray  # (epochs, S, R + 1) at their ends, theta last
+    weights: np.ndarray  # (epochs, S, R + 1) at their ends, theta last; of no epochs, if there are too many to draw
 
 
 @dataclass(frozen=True)
@@ -40,8 +41,9 @@ class Replay:
             for epoch in epochs.tolist():
                 cursor.advance(epoch - 1 - cursor.epoch, stop)
                 mistakes.append(cursor.advance(1, stop))
-                weights.append(cursor.runs.weights[0].copy())
-            return History(epochs, np.array(mistakes), np.array(weights) / cursor.units)
+                if self.problem.dataset.inputs <= _DRAWN_INPUTS:
+                    weights.append(cursor.runs.weights[0] / cursor.units)
+            return History(epochs, np.array(mistakes), np.reshape(weights, (-1, *self.start.shape[1:])))
 
         return interruptible(walk, self.epochs * self.problem.dataset.x.size)
 

@@ -13,6 +13,7 @@ import numpy as np
 
 _EPS = float(np.finfo(float).eps)
 _FIRST_ROWS = 600  # solvers see a few rows, and then those that their answer gets wrong
+_MARGIN_GAP = 1e-7  # the share by which a margin may fall short of its proven ceiling
 _MOST_EXACT = 80  # rows of a conflict that are worth eliminating in fractions
 
 
@@ -28,13 +29,14 @@ class Fixed(NamedTuple):
 class Finding:
     solvable: bool | None  # None: the solver cannot tell
     radius: float
-    margin: float | None = None  # of the best solution; None if it has no room, or there is none
+    margin: float | None = None  # of the solution found; None if it has no room, or there is none
     conflict: list[int] = field(default_factory=list)  # positions of samples that no weights satisfy together
     # For a fixed theta other than 0: a solution, the least by which its nets clear that theta and the rule's
     # margin, and the least by which they clear 0.
     solution: list[float] = field(default_factory=list)
     clearance: float = 0.0
     origin_clearance: float = 0.0
+    is_widest: bool = False  # whether no solution has a wider margin. Any solution's gives a true bound.
 
 
 def examine(x: np.ndarray, targets: np.ndarray, fixed: Fixed | None = None) -> Finding:
@@ -49,18 +51,24 @@ def examine(x: np.ndarray, targets: np.ndarray, fixed: Fixed | None = None) -> F
             strict = targets != fixed.tie
         if fixed.theta:  # v is (w, t) and the weights are w / t; one more row keeps t above 0
             rows = np.column_stack([rows, -(sign * fixed.theta + (fixed.margin or 0.0))])
-            rows, strict = (np.vstack([rows, np.eye(1, rows.shape[1], rows.shape[1] - 1)]), np.append(strict, True))
+            rows, strict = (np.vstack([rows, _last_axis(rows.shape[1])]), np.append(strict, True))
     v = _on_few_rows(rows, lambda few: _widest(rows[few]), tight=True)
-    if v is None or not (rows @ v > _rounding(rows, v)).all():
+    is_widest = v is not None and bool((rows @ v > _rounding(rows, v)).all())
+    if v is None or not is_widest:
         solvable, v, conflict = _decide(rows, strict)
         if v is None or not (rows @ v > _rounding(rows, v)).all():
             return Finding(solvable, radius, conflict=[i for i in conflict if i < len(x)])
     room = float((rows @ v)[: len(x)].min())
     if fixed is None or not fixed.theta:
-        return Finding(True, radius, room / float(np.linalg.norm(v)))
+        return Finding(True, radius, room / float(np.linalg.norm(v)), is_widest=is_widest)
     w, clearance = v[:-1] / v[-1], room / float(v[-1])
     margin = clearance / float(np.linalg.norm(w)) if w.any() else None
-    return Finding(True, radius, margin, [], w.tolist(), clearance, float((rows[:-1, :-1] @ w).min()))
+    return Finding(True, radius, margin, [], w.tolist(), clearance, float((rows[:-1, :-1] @ w).min()), is_widest)
+
+
+def _last_axis(length: int) -> np.ndarray:
+    """(0, ..., 0, 1)"""
+    return np.append(np.zeros(length - 1), 1.0)
 
 
 def _rounding(rows: np.ndarray, v: np.ndarray) -> np.ndarray:
@@ -89,13 +97,15 @@ def _widest(rows: np.ndarray) -> np.ndarray | None:
     scaled = rows / (abs(rows).max() or 1.0)
     try:
         shares, _ = nnls(
-            np.vstack([scaled.T, np.ones(len(rows))]), np.eye(rows.shape[1] + 1)[-1], maxiter=30 * len(rows)
+            np.vstack([scaled.T, np.ones(len(rows))]), _last_axis(rows.shape[1] + 1), maxiter=30 * len(rows)
         )
     except RuntimeError:
         return None
     support = rows[shares > 0]
     v = np.linalg.lstsq(support, np.ones(len(support)))[0]
-    return v if (rows @ v > 0).all() else None
+    # No margin passes the length of a weighted mean of the rows, so one that reaches such a length is the widest.
+    least, ceiling = (rows @ v).min(), np.linalg.norm(shares @ rows) / (shares.sum() or 1.0)
+    return v if least > 0 and least / np.linalg.norm(v) >= ceiling * (1 - _MARGIN_GAP) else None
 
 
 def _decide(rows: np.ndarray, strict: np.ndarray) -> tuple[bool | None, np.ndarray | None, list[int]]:
@@ -113,7 +123,7 @@ def _decide(rows: np.ndarray, strict: np.ndarray) -> tuple[bool | None, np.ndarr
         basis, sizes = basis[:, :rank] * (sizes[0] > 0), np.maximum(sizes[:rank], _EPS)
         limits = [(-1.0, 1.0)] * rank + [(None, 1.0)]  # the last unknown is the room that strict rows have
         answer = linprog(
-            -np.eye(rank + 1)[-1], np.column_stack([-basis, strict[few]]), np.zeros(len(few)), bounds=limits
+            -_last_axis(rank + 1), np.column_stack([-basis, strict[few]]), np.zeros(len(few)), bounds=limits
         )
         if not answer.success:
             return None
@@ -155,7 +165,7 @@ def _conflicts(rows: np.ndarray, strict: np.ndarray) -> bool:
     if count == rows.shape[1] + 1:
         system = np.vstack([(rows / abs(rows).max(axis=0, initial=0)).T, np.ones(count)])
         if (doubt := 10 * count * _EPS * np.linalg.cond(system)) < 1e-3:
-            shares = np.linalg.solve(system, np.eye(count)[-1])
+            shares = np.linalg.solve(system, _last_axis(count))
             if shares.min() > doubt * np.linalg.norm(shares):
                 return True
     if count > _MOST_EXACT:

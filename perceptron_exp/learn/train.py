@@ -94,7 +94,7 @@ def prepare(
     counts[:, :, kernel.OUTCOME] = kernel.UNTRAINED
     runs = kernel.Runs(starts.copy(), knobs, np.zeros(count, np.int64) if which is None else which, keys, counts)
     units = np.ones((count, 2))
-    irrational = settings.init.random or rule.normalize or normalize_theta
+    irrational = settings.init.has_long_decimals or rule.normalize or normalize_theta
     if try_exact and settings.arithmetic == "auto" and problem.places is not None and not irrational:
         kernel.to_units(runs.weights, knobs, problem.places, units)
     return runs, units

@@ -12,6 +12,7 @@ from matplotlib.patches import Polygon
 from perceptron_exp.datasets.dataset import Dataset
 from perceptron_exp.learn.classify import Model
 from perceptron_exp.report import geometry
+from perceptron_exp.report.inequality import inequality
 from perceptron_exp.report.style import BLUE, GREY, INK, MARKERS, PALETTE, VERMILION, heading
 from perceptron_exp.report.tables import clipped, printable
 from perceptron_exp.streams import uniform
@@ -88,19 +89,13 @@ def _rule_text(scene: Scene) -> str:
     dataset, model = scene.dataset, scene.model
     if dataset.neurons > 1:
         return f"{dataset.neurons} neurons" + ("; the largest net wins" if dataset.one_hot else "")
-    w, theta = model.weights[0], model.thresholds[0]
+    w = model.weights[0]
     if not w.any():
         winner = dataset.classes[int(model.outputs(np.zeros((1, len(w))))[0, 0])]
         return f"w = 0, so every point is called {_short(winner)}"
-    w, theta = (
-        np.where(abs(w) > 1e-12 * abs(w).max(), w, 0),
-        theta if abs(theta) > 1e-12 * abs(w).max() else 0,
-    )  # rounding dust
-    terms = " ".join(f"{'−' if value < 0 else '+'} {abs(value):.3g}·x{j + 1}" for j, value in enumerate(w))
-    total = "w·x" if len(w) > 3 else terms.removeprefix("+ ") if w[0] >= 0 else "−" + terms[2:]
-    return f"Class {_short(dataset.classes[1])} where {total} {'≥' if model.tie else '>'} " + f"{theta:.3g}".replace(
-        "-", "−"
-    )
+    if (condition := inequality(model, dataset.x[0])) is None:
+        return f"Class {_short(dataset.classes[1])} where w·x passes theta, as float64 rounds it"
+    return f"Class {_short(dataset.classes[1])} where {condition}"
 
 
 def _axis_name(dataset: Dataset, j: int) -> str:
@@ -233,23 +228,26 @@ def _points(ax: Any, scene: Scene, shown: np.ndarray) -> list[Any]:
     return handles
 
 
-def _histogram(ax: Any, scene: Scene) -> list[Any]:
+def _heights(scene: Scene, rows: slice) -> np.ndarray:
+    """Where each of these samples lies along the histogram's axis."""
     dataset, model = scene.dataset, scene.model
-    nets, targets = model.nets(dataset.x[0]), dataset.targets[0].T
+    nets, targets = model.nets(dataset.x[0, rows]), dataset.targets[0, :, rows].T
+    if dataset.one_hot:
+        return nets[targets] - np.where(targets, -np.inf, nets).max(axis=1)
     lengths = np.linalg.norm(model.weights, axis=1)
     distances = nets / np.where(lengths > 0, lengths, 1.0)
+    return distances[:, 0] if dataset.neurons == 1 else np.where(targets, distances, -distances).min(axis=1)
+
+
+def _histogram(ax: Any, scene: Scene) -> list[Any]:
+    dataset = scene.dataset
+    values = np.concatenate([_heights(scene, rows) for rows in scene.model.blocks(dataset.x.shape[1])])
     if dataset.neurons == 1:
-        values, label = distances[:, 0], "signed distance from the boundary"
+        label = "signed distance from the boundary"
     elif dataset.one_hot:
-        values, label = (
-            nets[targets] - np.where(targets, -np.inf, nets).max(axis=1),
-            "net of the right class, less the best other",
-        )
+        label = "net of the right class, less the best other"
     else:
-        values, label = (
-            np.where(targets, distances, -distances).min(axis=1),
-            "distance on the right side of every boundary",
-        )
+        label = "distance on the right side of every boundary"
     width = (max(values.max(), 0) - min(values.min(), 0)) / 40 or 1.0
     bins = np.arange(np.floor(values.min() / width) - 1, np.floor(values.max() / width) + 3) * width  # 0 is an edge
     names, codes = scene.classes

@@ -11,9 +11,8 @@ import pyarrow.csv
 
 from perceptron_exp.files import replacing, write_text
 from perceptron_exp.report import tables
-from perceptron_exp.report.summary import KEPT, Overview, summarize
+from perceptron_exp.report.summary import Overview, summarize
 from perceptron_exp.report.wording import summary_names
-from perceptron_exp.sweeps.columns import THEORY
 from perceptron_exp.sweeps.store import Sweep
 
 MOST_CSV_RUNS = 100_000
@@ -38,33 +37,36 @@ def widest(table: pa.Table) -> tuple[int, int]:
     return weights, thresholds
 
 
+def for_csv(table: pa.Table) -> pa.Table:
+    """With plain text, and a leading quote on any that a spreadsheet would run."""
+    for index, field in enumerate(table.schema):
+        if pa.types.is_dictionary(field.type):
+            column = table[index].combine_chunks()
+            formula = pc.and_(
+                pc.match_substring_regex(column.dictionary, tables.FORMULA),
+                pc.invert(pc.match_substring_regex(column.dictionary, r"^[+-]?[0-9.]+$")),
+            )
+            safe = pc.if_else(formula, pc.binary_join_element_wise("'", column.dictionary, ""), column.dictionary)
+            table = table.set_column(index, field.name, safe.take(column.indices))
+    return table
+
+
 @contextmanager
 def _csv_file(path: Path) -> Iterator[Callable[[pa.Table], None]]:
-    def write(table: pa.Table) -> None:
-        for index, field in enumerate(table.schema):
-            if pa.types.is_dictionary(field.type):
-                column = table[index].combine_chunks()
-                formula = pc.and_(
-                    pc.match_substring_regex(column.dictionary, tables.FORMULA),
-                    pc.invert(pc.match_substring_regex(column.dictionary, r"^[+-]?[0-9.]+$")),
-                )
-                safe = pc.if_else(formula, pc.binary_join_element_wise("'", column.dictionary, ""), column.dictionary)
-                table = table.set_column(index, field.name, safe.take(column.indices))
-        pyarrow.csv.write_csv(table, file, pyarrow.csv.WriteOptions(include_header=not file.tell()))
-
     with replacing(path) as draft, draft.open("wb") as file:
-        yield write
+        yield lambda table: pyarrow.csv.write_csv(table, file, pyarrow.csv.WriteOptions(include_header=not file.tell()))
 
 
 def write_summary(sweep: Sweep) -> Overview:
     with _csv_file(sweep.folder / "summary.csv") as write:
-        return summarize(sweep, write)
+        return summarize(sweep, lambda rows: write(for_csv(rows)))
 
 
-def _runs_with_weights(sweep: Sweep) -> Iterator[pa.Table]:
+def runs_for_csv(sweep: Sweep) -> Iterator[pa.Table]:
+    """The parts, with a column for each weight."""
     shape = np.max([widest(sweep.read(chunk, ["weights", "thresholds"])) for chunk in sweep.chunks], axis=0)
     for chunk in sweep.chunks:
-        table = sweep.read(chunk)
+        table = for_csv(sweep.read(chunk))
         kept = {name: table[name] for name in table.column_names if name not in ("weights", "thresholds")}
         yield pa.table(kept | weight_columns(table, *shape))
 
@@ -72,39 +74,22 @@ def _runs_with_weights(sweep: Sweep) -> Iterator[pa.Table]:
 def write_runs(sweep: Sweep) -> None:
     if sweep.plan.size <= MOST_CSV_RUNS:
         with _csv_file(sweep.folder / "runs.csv") as write:
-            for table in _runs_with_weights(sweep):
+            for table in runs_for_csv(sweep):
                 write(table)
 
 
-def csv_differences(sweep: Sweep) -> list[str]:
-    """Where runs.csv or summary.csv no longer has the numbers of the parts."""
-    found = []
-    if (path := sweep.folder / "runs.csv").exists():
-        found += _differences(path, pa.concat_tables(_runs_with_weights(sweep)), "run")
-    if (path := sweep.folder / "summary.csv").exists() and sweep.plan.settings_count <= KEPT:
-        found += _differences(path, summarize(sweep).rows, "setting")
-    return found
-
-
-def _differences(path: Path, true: pa.Table, row: str) -> list[str]:
-    numeric = {f.name: f.type for f in true.schema if not pa.types.is_dictionary(f.type) and f.name not in THEORY}
-    options = pyarrow.csv.ConvertOptions(column_types=numeric, include_columns=list(numeric))
-    try:
-        saved = pyarrow.csv.read_csv(path, pyarrow.csv.ReadOptions(block_size=2**26), convert_options=options)
-    except (pa.ArrowInvalid, KeyError):
-        return [f"{path.name} cannot be read as it was written"]
-    if len(saved) != len(true):
-        return [f"{path.name} has {len(saved):,} rows, not {len(true):,}"]
-    changed = [name for name in numeric if not saved[name].equals(true[name])]
-    firsts = [pc.index(pc.equal(saved[name], true[name]).fill_null(False), False).as_py() for name in changed]
-    return [f"{row} {first}: {name} in {path.name} is not the stored value" for name, first in zip(changed, firsts)]
-
-
-def write_paper_tables(sweep: Sweep, overview: Overview) -> None:
+def paper_tables(sweep: Sweep, overview: Overview) -> dict[str, str]:
+    """The texts of summary.md and summary.tex."""
     rows = overview.rows.slice(0, MOST_PAPER_ROWS).to_pylist()
-    cells = tables.summary_cells(rows, summary_names(sweep.plan))
+    cells, texts = tables.summary_cells(rows, summary_names(sweep.plan)), {}
     for style, comment in (("md", "\n{}\n"), ("tex", "% {}\n")):
         text = "".join(tables.render([cells], style))
         if len(rows) < sweep.plan.settings_count:
             text += comment.format(f"{len(rows):,} of {sweep.plan.settings_count:,} settings; summary.csv has all.")
-        write_text(sweep.folder / f"summary.{style}", text)
+        texts[f"summary.{style}"] = text
+    return texts
+
+
+def write_paper_tables(sweep: Sweep, overview: Overview) -> None:
+    for name, text in paper_tables(sweep, overview).items():
+        write_text(sweep.folder / name, text)

@@ -6,9 +6,10 @@ from typing import Any
 
 import pandas as pd
 
+from perceptron_exp.errors import listed
 from perceptron_exp.report.summary import Overview
 from perceptron_exp.report.wording import label_of
-from perceptron_exp.settings import SEEDS
+from perceptron_exp.settings import NULL_IS_A_VALUE, SEEDS
 from perceptron_exp.sweeps.plan import Plan
 
 MOST_SERIES = 8
@@ -19,19 +20,22 @@ class Grid:
     rows: pd.DataFrame
     numeric: list[str]  # axes with a scale, the longest first
     categorical: list[str]
+    followers: list[str]  # settings that the axes fix, such as theta in theta=${alpha}
     held: str = ""  # the axes that are held still, as text
 
     @classmethod
     def of(cls, plan: Plan, overview: Overview) -> "Grid":
         rows = overview.rows.to_pandas()
-        names = [name for name in plan.varying if name not in SEEDS and rows[name].nunique(dropna=False) > 1]
+        differing = [name for name in plan.varying_settings if rows[name].nunique(dropna=False) > 1]
+        axes = _axes_among(rows, sorted(differing, key=lambda name: name in SEEDS))
         numeric = [
             name
-            for name in names
-            if rows[name].dtype.kind in "if" and name != "tie" and not (name == "theta" and rows[name].hasnans)
+            for name in axes
+            if rows[name].dtype.kind in "if" and name != "tie" and not (name in NULL_IS_A_VALUE and rows[name].hasnans)
         ]
-        categorical = [name for name in names if name not in numeric]
-        return cls(rows, sorted(numeric, key=lambda name: -rows[name].nunique()), categorical)
+        categorical = [name for name in axes if name not in numeric]
+        followers = [name for name in differing if name not in axes]
+        return cls(rows, sorted(numeric, key=lambda name: -rows[name].nunique()), categorical, followers)
 
     def showing(self, numeric: list[str], most_series: int = MOST_SERIES) -> "Grid":
         """Keep these numeric axes and the categorical ones that fit. Hold the rest at their middle or first value."""
@@ -49,8 +53,8 @@ class Grid:
             if name not in (*series, *numeric) and len(values):
                 middle = values[(len(values) - 1) // 2 if name in self.numeric else 0]
                 held[name] = values.max() if name == "max_epochs" else middle
-                rows = rows[(rows[name] == held[name]) | (rows[name].isna() & (name != "theta"))]
-        return Grid(rows, numeric, series, _label(held, list(held)))
+                rows = rows[(rows[name] == held[name]) | (rows[name].isna() & (name not in NULL_IS_A_VALUE))]
+        return Grid(rows, numeric, series, self.followers, _label(held, list(held)))
 
     def series(self, most: int = MOST_SERIES) -> list[tuple[str, pd.DataFrame]]:
         if not self.categorical:
@@ -66,7 +70,21 @@ class Grid:
     def subtitle(self, what: str, most: int = MOST_SERIES) -> str:
         count = len(self.rows[self.categorical].drop_duplicates()) if self.categorical else 1
         cut = f"first {most} of {count:,} series" if count > most else ""
-        return "\n".join(filter(None, [what, "; ".join(filter(None, [self.held and f"at {self.held}", cut]))]))
+        moving = [name for name in self.followers if self.rows[name].nunique(dropna=False) > 1]
+        details = [self.held and f"at {self.held}", f"with {listed(moving, 3)} varying too" if moving else "", cut]
+        return "\n".join(filter(None, [what, "; ".join(filter(None, details))]))
+
+
+def _axes_among(rows: pd.DataFrame, names: list[str]) -> list[str]:
+    """Each setting that tells rows apart which the ones before it do not."""
+    axes: list[str] = []
+    groups = 1
+    for name in names:
+        if groups < len(rows):
+            count = rows.groupby([*axes, name], dropna=False, observed=True).ngroups
+            if count > groups:
+                axes, groups = [*axes, name], count
+    return axes
 
 
 def _label(values: dict[str, Any], names: list[str]) -> str:

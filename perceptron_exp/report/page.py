@@ -8,11 +8,11 @@ from typing import Any
 import jinja2
 import numpy as np
 
-from perceptron_exp.errors import command_for
+from perceptron_exp import presets
+from perceptron_exp.commands import PROGRAM, as_override, command_for
 from perceptron_exp.report import geometry, tables, wording
 from perceptron_exp.report.boundary import MOST_POINTS
 from perceptron_exp.report.summary import Overview
-from perceptron_exp.settings import as_override
 from perceptron_exp.sweeps.run import Run, overrides_for
 from perceptron_exp.sweeps.store import Sweep
 
@@ -46,7 +46,7 @@ def can_explore(run: Run) -> bool:
     return dataset.inputs == 2 and dataset.neurons == 1 and dataset.train <= MOST_POINTS
 
 
-def _explorer(run: Run) -> dict[str, Any]:
+def _explorer(sweep: Sweep, run: Run) -> dict[str, Any]:
     """The recorded training: every step if that fits, else the first updates."""
     replay, dataset = run.replay, run.replay.problem.dataset.training_rows()
     updates_only = replay.epochs * dataset.train > MOST_STEPS
@@ -62,6 +62,7 @@ def _explorer(run: Run) -> dict[str, Any]:
     rest = {
         name: value for name, value in run.values.items() if name.partition(".")[0] not in ("dataset", "init", "theta")
     }
+    flags = [presets.IGNORE_CONF] if presets.OWN_YAML in sweep.manifest["command_needs"] else []
     return {
         "run": run.row["run"],
         "points": [[*x, int(y)] for x, y in zip(dataset.x[0].tolist(), dataset.targets[0, 0])],
@@ -77,7 +78,7 @@ def _explorer(run: Run) -> dict[str, Any]:
         "tie": run.values["tie"],
         "exact": run.row["exact"],
         "mayBeExact": run.values["arithmetic"] == "auto" and not replay.settings.rule.normalize,
-        "command": command_for(overrides_for(rest)),
+        "command": command_for([*flags, *overrides_for(rest)]),
     }
 
 
@@ -115,10 +116,12 @@ def render(
             room -= len(picture.svg)
             fitting.append(picture)
     title, cells = _table(sweep, overview)
-    command = sweep.manifest["command"]
+    command, typed = sweep.portable_command, sweep.manifest["command"].removeprefix(PROGRAM).strip()
     return _TEMPLATES.get_template("report.html").render(
         headline=wording.headline(sweep, overview),
         command=command if len(command) <= 100_000 else "(too long to show: see manifest.json)",
+        typed=tables.clipped(typed, 2000),
+        needs=sweep.manifest["command_needs"],
         data=[entry for entry in sweep.manifest["data"].values() if entry["about"]][:20],
         verdicts=wording.verdicts(sweep, overview)[:100],
         theory=wording.theory_lines(sweep, overview),
@@ -126,7 +129,7 @@ def render(
         boundaries=[picture for picture in boundaries if picture in fitting],
         charts=[picture for picture in charts if picture in fitting],
         left_out=len(boundaries) + len(charts) - len(fitting),
-        explorer=explored and _explorer(explored),
+        explorer=explored and _explorer(sweep, explored),
         table_title=title,
         columns=cells,
         rows=list(zip(*(column.texts for column in cells))),

@@ -10,7 +10,6 @@ import numpy as np
 import pyarrow as pa
 
 from perceptron_exp.learn.reasons import CAUSES, cause_of
-from perceptron_exp.settings import SEEDS
 from perceptron_exp.sweeps import columns
 from perceptron_exp.sweeps.plan import Plan
 from perceptron_exp.sweeps.store import Sweep
@@ -53,7 +52,7 @@ def evenly_spread(count: int, most: int) -> np.ndarray:
 
 
 def setting_names(plan: Plan) -> list[str]:
-    return list(dict.fromkeys(["dataset", *(name for name in plan.varying if name not in SEEDS), "max_epochs"]))
+    return list(dict.fromkeys(["dataset", *plan.varying_settings, "max_epochs"]))
 
 
 def summarize(sweep: Sweep, sink: Callable[[pa.Table], None] = lambda rows: None, keep_all: bool = False) -> Overview:

@@ -6,8 +6,10 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from perceptron_exp.settings import OUTCOMES, as_override
+from perceptron_exp.commands import as_override
+from perceptron_exp.settings import NULL_IS_A_VALUE, OUTCOMES
 
+DUST = "~0"  # not 0, since which side of 0 it lies on may decide a tie
 FORMULA = r"^[=+\-@\t\r]"  # a spreadsheet would run a cell that starts so
 _TEX = {"\\": r"\textbackslash{}", "~": r"\textasciitilde{}", "^": r"\textasciicircum{}", "|": r"\textbar{}"}
 _TEX |= {"<": "$<$", ">": "$>$", "[": "{[}", "*": "{*}"} | {char: "\\" + char for char in "&%$#_{}"}
@@ -70,13 +72,18 @@ def number(value: float, figures: int = 6) -> str:
     return f"{value:,.0f}" if value == int(value) and abs(value) < 1e15 else f"{value:.{figures}g}"
 
 
+def is_dust(values: Any, scale: float) -> Any:
+    """Whether each value is what float64 leaves of a sum that cancels, among numbers of this size."""
+    return (values != 0) & (abs(values) < 1e-12 * scale)
+
+
 def clipped(text: str, most: int) -> str:
     return text if len(text) <= most else text[: most - 3] + "..."
 
 
 def setting_text(name: str, value: Any) -> str:
-    if value is None:  # a drawn theta; for any other key, one that does not apply
-        return "null" if name == "theta" else "-"
+    if value is None:
+        return "null" if name in NULL_IS_A_VALUE else "-"
     return clipped(printable(value), 40) if isinstance(value, str) else as_override(value).removesuffix(".0")
 
 
@@ -89,9 +96,15 @@ def _settings(rows: Sequence[dict[str, Any]], names: Iterable[str]) -> list[Cell
     ]
 
 
-def _vector(values: list[float], exact: bool) -> str:
-    shown = [f"{value:.{12 if exact and round(value, 9) == value else 4}g}" for value in values[:4]]
-    return ", ".join(shown) + (", ..." if len(values) > 4 else "")
+def _vector(row: dict[str, Any], name: str) -> str:
+    values, scale = row[name], max(map(abs, row["weights"] + row["thresholds"]))
+
+    def text(value: float) -> str:
+        if row["exact"]:
+            return f"{value:.{12 if round(value, 9) == value else 4}g}"
+        return DUST if is_dust(value, scale) else f"{value:.4g}"
+
+    return ", ".join(map(text, values[:4])) + (", ..." if len(values) > 4 else "")
 
 
 def runs_cells(rows: Sequence[dict[str, Any]], varying: Sequence[str]) -> list[Cells]:
@@ -101,8 +114,7 @@ def runs_cells(rows: Sequence[dict[str, Any]], varying: Sequence[str]) -> list[C
     if "test_accuracy" in rows[0]:
         cells.append(Cells("test_accuracy", [_share(row["test_accuracy"]) for row in rows]))
     return cells + [
-        Cells(name, [_vector(row[name], row["exact"]) for row in rows], numeric=False)
-        for name in ("weights", "thresholds")
+        Cells(name, [_vector(row, name) for row in rows], numeric=False) for name in ("weights", "thresholds")
     ]
 
 

@@ -18,7 +18,9 @@ def trace_text(
 
     def cells(name: str, values: np.ndarray) -> tables.Cells:
         if values.dtype == float and not in_full:
-            return tables.Cells(name, [f"{value:.6g}" for value in values.tolist()], plain=True)
+            dust = tables.is_dust(values, run.values["alpha"] if name in ("net", "theta") else 0.0)
+            texts = [tables.DUST if tiny else f"{value:.6g}" for value, tiny in zip(values.tolist(), dust.tolist())]
+            return tables.Cells(name, texts, plain=not dust.any())
         return tables.Cells(name, numbers(values).cast(pa.string()).to_pylist(), plain=True)
 
     blocks = run.replay.steps(first, last, updates_only)

@@ -10,8 +10,9 @@ from perceptron_exp.datasets import build
 from perceptron_exp.datasets.generated import RANDOM
 from perceptron_exp.errors import counted, listed
 from perceptron_exp.learn import reasons
+from perceptron_exp.report import advice
 from perceptron_exp.report.tables import clipped, number, setting_text
-from perceptron_exp.settings import GATES, SEEDS, DatasetSettings
+from perceptron_exp.settings import GATES, NULL_IS_A_VALUE, SEEDS, DatasetSettings
 from perceptron_exp.sweeps.plan import Plan, Variant
 from perceptron_exp.sweeps.store import Sweep
 
@@ -36,7 +37,7 @@ def dataset_title(values: dict[str, Any]) -> str:
 
 
 def label_of(values: dict[str, Any], names: Sequence[str]) -> str:
-    shown = [name for name in names if name == "theta" or values.get(name) is not None]
+    shown = [name for name in names if name in NULL_IS_A_VALUE or values.get(name) is not None]
     return " ".join(f"{name}={setting_text(name, values[name])}" for name in shown)
 
 
@@ -49,7 +50,7 @@ def outcome_text(outcome: str, epochs: int) -> str:
 
 
 def summary_names(plan: Plan) -> list[str]:
-    return [name for name in plan.varying if name not in SEEDS] or ["dataset"]
+    return plan.varying_settings or ["dataset"]
 
 
 def headline(sweep: Sweep, overview: "Overview") -> str:
@@ -77,10 +78,11 @@ def verdicts(sweep: Sweep, overview: "Overview") -> list[tuple[str, list[str]]]:
 
 
 def theory_text(row: dict[str, Any]) -> str:
-    if row["margin"] is None:
+    if row["margin"] is None and row["bound"] is None:
         return ""
+    margin = "unknown" if row["margin"] is None else f"{row['margin']:.5g}"
     bound = "no bound applies" if row["bound"] is None else f"bound {number(row['bound'], 3)}"
-    return f"margin {row['margin']:.5g}, radius {row['radius']:.5g}; {counted(row['updates'], 'update')}, {bound}"
+    return f"margin {margin}, radius {row['radius']:.5g}; {counted(row['updates'], 'update')}, {bound}"
 
 
 def theory_lines(sweep: Sweep, overview: "Overview") -> list[str]:
@@ -92,7 +94,8 @@ def theory_lines(sweep: Sweep, overview: "Overview") -> list[str]:
 def notes(sweep: Sweep, overview: "Overview") -> list[str]:
     """What keeps a reader from a wrong conclusion."""
     plan = sweep.plan
-    lines = [line for axis in range(len(plan.axes)) if (line := _idle_seed(plan, axis))]
+    lines = list(sweep.manifest["notes"])
+    lines += [line for axis in range(len(plan.axes)) if (line := _idle_seed(plan, axis))]
     if "alpha" in plan.varying and overview.any_exact and any(map(_may_be_scale_free, plan.variants)):
         lines.append(
             "In exact runs from a zero start with theta at 0, alpha only scales the weights: it cannot change epochs."
@@ -102,18 +105,7 @@ def notes(sweep: Sweep, overview: "Overview") -> list[str]:
         lines.append("The outcome is the loop's. Averaged weights may make errors even when the loop has converged.")
     if "best" in kept and any(plan.tables[key].neurons > 1 for key in sweep.manifest["data"]):
         lines.append("Each neuron keeps its own pocket, so the layer as a whole may not have the fewest errors.")
-    raw = not any(any(column.sample()) for column in plan.columns["dataset.standardize"])
-    for key in sweep.manifest["data"] if raw else ():
-        table = plan.tables[key]
-        sample = table.x[0, :: max(1, table.train // 10_000)]
-        spread = np.ptp(sample, axis=0)
-        if spread.any():
-            size, least = abs(sample).max(axis=0), np.where(spread > 0, spread, np.inf)
-            if size.max() >= 200 * least.min():
-                lines.append(
-                    f"{table.names[size.argmax()]} reaches {size.max():.4g} while {table.names[least.argmin()]} spans"
-                    f" only {least.min():.3g}. Such different scales slow the perceptron: try dataset.standardize=true."
-                )
+    lines += advice.on_scaling(sweep, overview)
     if left := sum(verdict.causes[reasons.NOT_DIAGNOSED] for verdict in overview.verdicts.values()):
         lines.append(
             f"{counted(left, 'failed run')} went without a reason, past report.diagnose={sweep.options.report_diagnose}"

@@ -9,13 +9,21 @@ import numpy as np
 
 from perceptron_exp.datasets import build
 from perceptron_exp.datasets.dataset import Dataset
-from perceptron_exp.errors import Refusal
+from perceptron_exp.errors import Faults, Refusal
 from perceptron_exp.learn.starts import check_start
 from perceptron_exp.settings import MAX_CELLS, SEEDS, Settings
 from perceptron_exp.sweeps.plan import Plan, Steps, Variant
 
 _CROSS_CHECKED = ("dataset.", "init.", "theta", "max_epochs")
-_UNRELATED = (*SEEDS, "dataset.distance", "dataset.spread", "dataset.margin", "dataset.noise", "init.std")
+_UNRELATED = (
+    *SEEDS,
+    "dataset.distance",
+    "dataset.spread",
+    "dataset.margin",
+    "dataset.noise",
+    "init.std",
+    "init.digits",
+)
 
 
 @dataclass(frozen=True)
@@ -28,21 +36,32 @@ class Workload:
 def check(plan: Plan, tables: dict[str, Dataset]) -> Workload:
     """Refuse a grid with any run that could not be trained. Reads each user's table once, into `tables`."""
     steps = weights = 1
+    faults, unreadable = Faults(), set()
     for variant in plan.variants:
         for settings in _corners(plan, variant):
-            if settings.dataset.kind in build.TABLES and (key := build.table_key(settings.dataset)) not in tables:
-                tables[key] = build.read_table(settings.dataset)
-            samples, inputs, neurons = build.shape_of(settings.dataset, tables)
-            check_start(settings, neurons, inputs)
-            if settings.max_epochs * samples * neurons >= 2**63:
-                raise Refusal(f"max_epochs={settings.max_epochs} allows more updates than 64 bits count. Lower it.")
-            if neurons * max(inputs, samples // 8) > MAX_CELLS:
-                raise Refusal(f"{neurons:,} neurons are too many for a dataset of this size. Set dataset.positive.")
-            steps = max(steps, settings.max_epochs * samples * neurons * (inputs + 4))
-            weights = max(weights, neurons * (inputs + 1))
+            with faults.gathered():
+                if settings.dataset.kind in build.TABLES and (key := build.table_key(settings.dataset)) not in tables:
+                    if key in unreadable:
+                        continue
+                    unreadable.add(key)  # until it has been read
+                    tables[key] = build.read_table(settings.dataset)
+                samples, inputs, neurons = _checked_shape(settings, tables)
+                steps = max(steps, settings.max_epochs * samples * neurons * (inputs + 4))
+                weights = max(weights, neurons * (inputs + 1))
+    faults.refuse_if_any()
     # A part is seconds of work at most, but parts are neither a trickle of tiny files nor large tables.
     by_work = max(4 * 10**9 // steps, math.ceil(plan.size / 100), min(128, plan.size // 8))
     return Workload(steps, max(1, min(by_work, 2**17, 2**22 // weights)), plan.size * (8 * weights + 16))
+
+
+def _checked_shape(settings: Settings, tables: dict[str, Dataset]) -> build.Shape:
+    samples, inputs, neurons = shape = build.shape_of(settings.dataset, tables)
+    check_start(settings, neurons, inputs)
+    if settings.max_epochs * samples * neurons >= 2**63:
+        raise Refusal(f"max_epochs={settings.max_epochs} allows more updates than 64 bits count. Lower it.")
+    if neurons * max(inputs, samples // 8) > MAX_CELLS:
+        raise Refusal(f"{neurons:,} neurons are too many for a dataset of this size. Set dataset.positive.")
+    return shape
 
 
 def _corners(plan: Plan, variant: Variant) -> Iterator[Settings]:

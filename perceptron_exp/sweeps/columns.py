@@ -9,7 +9,8 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 import pyarrow as pa
 
-from perceptron_exp.settings import OUTCOMES, SETTINGS, as_override
+from perceptron_exp.commands import as_override
+from perceptron_exp.settings import OUTCOMES, SETTINGS
 from perceptron_exp.sweeps.plan import Plan
 
 if TYPE_CHECKING:
@@ -35,6 +36,17 @@ def words(codes: np.ndarray, vocabulary: Iterable[str], valid: np.ndarray | None
         pa.string(), len(encoded), [None, pa.py_buffer(offsets), pa.py_buffer(b"".join(encoded))]
     )
     return pa.DictionaryArray.from_arrays(numbers(codes.astype(np.int32, copy=False), valid), texts, safe=False)
+
+
+def with_plain_text(table: pa.Table) -> pa.Table:
+    """With strings in place of dictionaries, which pandas would make categories."""
+    plain = [field.with_type(pa.string()) if pa.types.is_dictionary(field.type) else field for field in table.schema]
+    return table.cast(pa.schema(plain))
+
+
+def integers(table: pa.Table, name: str) -> np.ndarray:
+    column = table[name].combine_chunks()
+    return np.frombuffer(column.buffers()[1], np.int64, len(column), 8 * column.offset)
 
 
 def has_outcome(table: pa.Table, wanted: str) -> np.ndarray:

@@ -4,28 +4,27 @@ A question is a dataset with a form of threshold. Questions are answered in run 
 spent, so chunks, threads, launchers and interruptions never change which runs get an answer.
 """
 
-import json
 import math
-from dataclasses import asdict, dataclass
-from pathlib import Path
+from dataclasses import dataclass
 
 import numpy as np
 import pyarrow as pa
 
+from perceptron_exp.datasets.build import table_key
 from perceptron_exp.errors import listed
-from perceptron_exp.files import write_text
 from perceptron_exp.learn import reasons, theory
-from perceptron_exp.sweeps import columns
+from perceptron_exp.sweeps import columns, migrations
 from perceptron_exp.sweeps.batches import Batch, Trainer, groups
+from perceptron_exp.sweeps.store import Sweep
 
 
 @dataclass(frozen=True)
 class Answer:
-    first_run: int  # earlier runs go without, even if their chunk is redone later
-    purse: str  # which budget paid
-    cost: int
     findings: list[theory.Finding]  # one for each neuron
     obstacle: str  # the reason, if the findings rule out convergence or leave it open
+
+
+Answered = tuple[Batch, np.ndarray, Answer]  # the positions in a batch of the runs that share an answer
 
 
 def _forms(batch: Batch) -> np.ndarray | None:
@@ -76,41 +75,61 @@ def _cost(batch: Batch) -> int:
 
 
 class Diagnosis:
-    def __init__(self, folder: Path, trainer: Trainer, budget: float) -> None:
-        self.path, self.trainer, self.budget = folder / "theory.json", trainer, budget
-        stored = json.loads(self.path.read_bytes()) if self.path.exists() else {}
-        self.answers = {
-            key: Answer(**answer | {"findings": [theory.Finding(**finding) for finding in answer["findings"]]})
-            for key, answer in stored.items()
-        }
+    """Chunks must come to `admit` in run order. A chunk that is stored already needs only that, and no solving."""
+
+    def __init__(self, sweep: Sweep, trainer: Trainer, budget: float) -> None:
+        self.trainer = trainer
+        self._tells_unconfirmed = reasons.UNCONFIRMED not in migrations.lacking(sweep.format)
+        self._budget = {"any": budget, "failed": budget}  # the second is kept for the questions of failed runs
+        self._admitted: dict[str, int] = {}  # each question, and the run from which on it is answered
+        self._datasets: dict[str, set[int]] = {}  # of those questions: the codes in each family
+        self._answers: dict[str, Answer] = {}
         self._free: dict[tuple[str, int], theory.Finding] = {}
 
-    def examine(self, cut: list[Batch], table: pa.Table) -> None:
-        """Answer what the budget allows of this chunk's questions. One purse pays for any, one for failures only."""
-        left = {"any": self.budget, "failed": self.budget}
-        for answer in self.answers.values():
-            left[answer.purse] -= answer.cost
-        failed, events = ~columns.has_outcome(table, "converged"), []
+    def diagnosed(self, cut: list[Batch], table: pa.Table) -> pa.Table:
+        self.admit(cut, table)
+        return self.annotated(cut, self.answers(cut), table)
+
+    def admit(self, cut: list[Batch], table: pa.Table) -> None:
+        """Choose the chunk's questions that the budget allows."""
+        failed, candidates = ~columns.has_outcome(table, "converged"), []
         for batch in cut:
-            if max(left.values()) >= _cost(batch):
-                questions, most = _Questions(batch), len(self.answers) + sum(left.values())
-                for purse, among in (
-                    ("any", np.arange(len(batch.piece.rows))),
-                    ("failed", failed[batch.piece.rows].nonzero()[0]),
-                ):
-                    if left[purse] >= _cost(batch):
-                        events += [
-                            (int(batch.piece.runs[p]), purse, questions, p) for p in questions.firsts(among, most)
-                        ]
-        known = len(self.answers)
-        for run, purse, questions, position in sorted(events, key=lambda event: event[:2]):
-            cost = _cost(questions.batch)
-            if left[purse] >= cost and (key := questions.key(position)) not in self.answers:
-                left[purse] -= cost
-                found = self._solve(questions.batch.one(position), questions.fixed(position))
-                self.answers[key] = Answer(run, purse, cost, *found)
-        if len(self.answers) > known and self.budget < math.inf:
-            write_text(self.path, json.dumps({key: asdict(answer) for key, answer in self.answers.items()}))
+            affordable = [name for name, left in self._budget.items() if left >= _cost(batch)]
+            if not affordable:
+                continue
+            questions, most = _Questions(batch), len(self._admitted) + sum(self._budget.values())
+            among = {"any": np.arange(len(batch.piece.rows)), "failed": failed[batch.piece.rows].nonzero()[0]}
+            for name in affordable:
+                firsts = questions.firsts(among[name], most)
+                candidates += [(int(batch.piece.runs[position]), name, questions, position) for position in firsts]
+        for run, name, questions, position in sorted(candidates, key=lambda candidate: candidate[:2]):
+            batch = questions.batch
+            if self._budget[name] >= _cost(batch) and (key := questions.key(position)) not in self._admitted:
+                self._budget[name] -= _cost(batch)
+                self._admitted[key] = run
+                self._datasets.setdefault(batch.family, set()).add(int(batch.dataset_codes[position]))
+
+    def answers(self, cut: list[Batch]) -> list[Answered]:
+        """Solve the chunk's admitted questions, each only once in a sweep."""
+        found = []
+        for batch in cut:
+            for questions, members in self._by_question(batch):
+                key = questions.key(members[0])
+                if key in self._admitted and len(members := members[batch.piece.runs[members] >= self._admitted[key]]):
+                    if key not in self._answers:
+                        self._answers[key] = Answer(*self._solve(batch.one(members[0]), questions.fixed(members[0])))
+                    found.append((batch, members, self._answers[key]))
+        return found
+
+    def _by_question(self, batch: Batch) -> list[tuple[_Questions, np.ndarray]]:
+        """The positions of the runs that ask each question, for the datasets that have an admitted one."""
+        codes = self._datasets.get(batch.family)
+        if not codes or (batch.has_one_dataset and batch.dataset_codes[0] not in codes):
+            return []
+        if not len(candidates := np.flatnonzero(np.isin(batch.dataset_codes, list(codes), kind="sort"))):
+            return []
+        questions = _Questions(batch)
+        return [(questions, candidates[group]) for group in groups(questions.labels[candidates])]
 
     def _solve(self, batch: Batch, fixed: list[theory.Fixed] | None) -> tuple[list[theory.Finding], str]:
         dataset = self.trainer.problem(batch).dataset.training_rows()
@@ -136,51 +155,38 @@ class Diagnosis:
             return findings, f"{reasons.FIXED_THETA}: set learn_theta=true"
         return findings, reasons.UNDECIDED if stuck else ""
 
-    def annotated(self, cut: list[Batch], table: pa.Table) -> pa.Table:
-        """The table with its THEORY columns. Safe to call while later chunks are examined."""
+    def annotated(self, cut: list[Batch], answered: list[Answered], table: pa.Table) -> pa.Table:
+        """The table with its THEORY columns. Safe to call from any thread."""
         failed, cycled = ~columns.has_outcome(table, "converged"), columns.has_outcome(table, "cycled")
         vocabulary = {"": 0, f"{reasons.NOT_DIAGNOSED}: run the report verb with --diagnose": 1}
         reason = failed.astype(np.int32)
         margin, radius, bound = np.full((3, len(table)), np.nan)
-        answered: dict[str, set[int]] = {}
-        for key in list(self.answers):
-            family, code, _ = key.split(":", 2)
-            answered.setdefault(family, set()).add(int(code))
-        for batch in cut:
-            for answer, members in self._answered(batch, answered.get(batch.family, set())):
-                if not len(members):
-                    continue
-                rows, findings = columns.place(batch.piece.rows[members]), answer.findings
-                radius[rows] = findings[0].radius
-                margin[rows] = np.min([finding.margin or np.nan for finding in findings])
-                bound[rows] = bounds = _bounds(batch, members, answer)
-                if (lost := failed[rows]).any():
-                    rows = batch.piece.rows[members]
-                    texts, codes = [answer.obstacle], np.zeros(1, int)
-                    if not answer.obstacle:
-                        texts, codes = reasons.for_solvable(batch.settings, cycled[rows[lost]], bounds[lost])
-                    reason[rows[lost]] = np.array([vocabulary.setdefault(text, len(vocabulary)) for text in texts])[
-                        codes
-                    ]
+        for batch, members, answer in answered:
+            rows, findings = columns.place(batch.piece.rows[members]), answer.findings
+            radius[rows] = findings[0].radius
+            margin[rows] = np.min([(finding.is_widest and finding.margin) or np.nan for finding in findings])
+            bound[rows] = bounds = _bounds(batch, members, answer)
+            if failed[rows].any():
+                lost = batch.piece.rows[members][failed[rows]]
+                texts, codes = [answer.obstacle], np.zeros(1, int)
+                if not answer.obstacle:
+                    texts, codes = reasons.for_solvable(batch.settings, cycled[lost], bounds[failed[rows]])
+                reason[lost] = np.array([vocabulary.setdefault(text, len(vocabulary)) for text in texts])[codes]
+        if self._tells_unconfirmed and (flawless := failed & (columns.integers(table, "errors") == 0)).any():
+            code = vocabulary.setdefault(f"{reasons.UNCONFIRMED}: raise max_epochs by 1", len(vocabulary))
+            for batch in filter(_stops_when_flawless, cut):
+                reason[batch.piece.rows[flawless[batch.piece.rows]]] = code
         table = table.append_column("reason", columns.words(reason, vocabulary))
         for name, values in (("margin", margin), ("radius", radius), ("bound", bound)):
             table = table.append_column(name, columns.numbers(values, ~np.isnan(values)))
         return table
 
-    def _answered(self, batch: Batch, codes: set[int]) -> list[tuple[Answer, np.ndarray]]:
-        """Each answer that the batch has, with the positions of its runs."""
-        if not codes or (batch.has_one_dataset and batch.dataset_codes[0] not in codes):
-            return []
-        if not len(candidates := np.flatnonzero(np.isin(batch.dataset_codes, list(codes), kind="sort"))):
-            return []
-        questions, found = _Questions(batch), []
-        for group in groups(questions.labels[candidates]):
-            members = candidates[group]
-            if answer := self.answers.get(questions.key(members[0])):
-                if self.budget < math.inf:
-                    members = members[batch.piece.runs[members] >= answer.first_run]
-                found.append((answer, members))
-        return found
+
+def _stops_when_flawless(batch: Batch) -> bool:
+    """Whether a run that returns weights without errors would make no further update."""
+    settings, tables = batch.first, batch.piece.plan.tables
+    largest_net_wins = batch.shape.neurons > 1 and tables[table_key(settings.dataset)].one_hot
+    return settings.rule.keep == "last" and settings.rule.margin is None and not largest_net_wins
 
 
 def _bounds(batch: Batch, members: np.ndarray, answer: Answer) -> np.ndarray:

@@ -68,6 +68,10 @@ class Column:
     def digest(self) -> str:
         return hashlib.sha256(json.dumps(self.stored).encode()).hexdigest()[:12]
 
+    @cached_property
+    def varies(self) -> bool:
+        return any(value != self.values[0] for value in self.sample())
+
     def sample(self) -> list[Any]:
         """Every value; of a range, the ends."""
         return [self.values[0], self.values[len(self.values) - 1]] if isinstance(self.values, Steps) else self.values
@@ -212,13 +216,34 @@ class Plan:
 
     @cached_property
     def varying(self) -> list[str]:
-        """The settings that tell runs apart, in the order of their axes. Those that only follow one are left out."""
-        names = [axis.name for axis in self.axes if axis.name in self.columns and axis.size > 1]
-        merged = any(axis.name not in self.columns for axis in self.axes)  # a sweep over dicts, or a user's group
-        for name, columns in self.columns.items():
-            if name not in names and ((merged and len(columns) > 1) or any(RUN_NUMBER in c.axes for c in columns)):
-                names.append(name)
-        return names
+        """The settings that differ between runs: first the axes, in their order, then those that vary with them."""
+        differing = [name for name in self.columns if self._differs(name)]
+        axes = [axis.name for axis in self.axes if axis.name in differing]
+        return list(dict.fromkeys([*axes, *differing]))
+
+    def _differs(self, name: str) -> bool:
+        """What an option's name says already does not count, nor does a seed that follows `seed`."""
+        group = name.partition(".")[0] if "." in name else None
+        by_option: dict[str | None, set[str | None]] = {}
+        for variant in self.variants:
+            column = variant.columns.get(name)
+            if name in SEEDS[1:] and column and column.digest == variant.columns["seed"].digest:
+                continue
+            if column and column.varies:
+                return True
+            option = variant.columns[group].values[0] if group else None
+            by_option.setdefault(option, set()).add(repr(column.values[0]) if column else None)
+        return any(len(values) > 1 for values in by_option.values())
+
+    @cached_property
+    def varying_settings(self) -> list[str]:
+        """Those that differ between the rows of the summary. A seed is one only if it is not pooled."""
+
+        def is_pooled(name: str) -> bool:
+            read = {axis for column in self.columns[name] for axis in column.axes}
+            return name in SEEDS and self.setting_axes != [RUN_NUMBER] and not read <= set(self.setting_axes)
+
+        return [name for name in self.varying if not is_pooled(name)]
 
     @cached_property
     def setting_axes(self) -> list[int]:

@@ -2,19 +2,22 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from pathlib import Path
 from typing import Any
 
 import numpy as np
 
 from perceptron_exp import presets
-from perceptron_exp.datasets.build import table_key
-from perceptron_exp.errors import Refusal, command_for
+from perceptron_exp.commands import as_override, command_for
+from perceptron_exp.datasets import build
+from perceptron_exp.errors import Refusal
+from perceptron_exp.learn import auto
 from perceptron_exp.learn.classify import Model
 from perceptron_exp.learn.replay import Replay
-from perceptron_exp.settings import GROUPS, SEEDS, as_override
+from perceptron_exp.settings import GROUPS, SEEDS
 from perceptron_exp.sweeps.batches import Batch, Trainer
 from perceptron_exp.sweeps.store import Sweep
+
+_LONGEST_COMMAND = 8000  # cmd.exe takes little more
 
 
 @dataclass(frozen=True)
@@ -53,8 +56,13 @@ def overrides_for(values: dict[str, Any]) -> list[str]:
         ):
             option = values.get(f"{group}.kind", usual[group])
         known |= presets.preset(group, option)
-        overrides += [f"{group}={option}"] * (option != usual[group])
+        if option != usual[group]:
+            overrides.append(f"{group}={option}")
     known |= {name: values["seed"] for name in SEEDS[1:] if name in known}
+    if (kind := values.get("dataset.kind")) is not None:
+        known["theta"] = auto.theta_for(kind)
+        if kind not in build.TABLES:  # a table's order is always written, as it would depend on the rows
+            known["order"] = "given"
     for name, value in values.items():
         if name not in GROUPS and (name not in known or known[name] != value):
             overrides.append(f"{'' if name in known else '+'}{name}={as_override(value)}")
@@ -62,10 +70,15 @@ def overrides_for(values: dict[str, Any]) -> list[str]:
 
 
 def repeat_command(sweep: Sweep, run: Run) -> str:
-    """The command that makes this run alone. It reads the folder's copy of data that is not where it was."""
-    values, kind = dict(run.values), run.values["dataset.kind"]
-    if kind in ("csv", "arrays") and not Path(values["dataset.path"]).expanduser().is_file():
-        stored = sweep.folder / sweep.manifest["data"][table_key(run.replay.settings.dataset)]["file"]
-        values = {name: value for name, value in values.items() if name not in presets.preset("dataset", kind)}
-        values |= presets.preset("dataset", "arrays") | {"dataset": "arrays", "dataset.path": str(stored)}
-    return command_for(overrides_for(values))
+    """The command that makes this run alone, here and now. It reads the folder's copy of data that has changed."""
+    flags = [presets.IGNORE_CONF] if presets.is_shadowed() else []
+    command, source = command_for([*flags, *overrides_for(run.values)]), run.replay.settings.dataset
+    if source.kind not in build.TABLES:
+        return command
+    key = build.table_key(source)
+    if len(command) <= _LONGEST_COMMAND and build.still_gives(source, sweep.manifest["data"][key]["digest"]):
+        return command
+    values = {name: value for name, value in run.values.items() if name not in presets.preset("dataset", source.kind)}
+    values |= presets.preset("dataset", "arrays")
+    values |= {"dataset": "arrays", "dataset.path": sweep.tables.path(key).as_posix()}
+    return command_for([*flags, *overrides_for(values)])

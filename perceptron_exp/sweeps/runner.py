@@ -1,19 +1,19 @@
 """Training the chunks of a sweep on all cores, and storing each as it ends."""
 
+import math
 import os
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import contextmanager
-from pathlib import Path
 
 import numpy as np
 import pyarrow as pa
 
 from perceptron_exp.learn.train import Fits
-from perceptron_exp.sweeps import columns, store
+from perceptron_exp.sweeps import columns, parts
 from perceptron_exp.sweeps.batches import Batch, Trainer, batches
-from perceptron_exp.sweeps.diagnosis import Diagnosis
+from perceptron_exp.sweeps.diagnosis import Answered, Diagnosis
 from perceptron_exp.sweeps.plan import Plan
 from perceptron_exp.sweeps.store import Sweep
 
@@ -61,26 +61,24 @@ class Runner:
         while ahead:
             yield oldest()
 
-    def reread(self, chunk: range, path: Path) -> Trained:
-        table = store.read_part(path)
+    def reread(self, chunk: range, table: pa.Table) -> Trained:
+        """A chunk that was trained earlier, without its diagnosis."""
         table = table.drop_columns([name for name in columns.THEORY if name in table.column_names])
-        self.progress(len(chunk))
         return chunk, list(batches(self.plan, np.arange(chunk.start, chunk.stop))), table
 
-    def commit(self, sweep: Sweep, trained: Iterable[Trained], budget: float) -> None:
+    def commit(self, sweep: Sweep, trained: Iterable[Trained], diagnosis: Diagnosis) -> None:
         """Diagnose chunks, which must come in run order, and write them."""
-        diagnosis = Diagnosis(sweep.folder, self.trainer, budget)
 
-        def write(chunk: range, cut: list[Batch], table: pa.Table) -> None:
-            store.write_part(diagnosis.annotated(cut, table), sweep.part(chunk))
+        def write(chunk: range, cut: list[Batch], answered: list[Answered], table: pa.Table) -> None:
+            sweep.write(chunk, diagnosis.annotated(cut, answered, table))
             sweep.pending(chunk).unlink(missing_ok=True)
 
         # Writers have their own threads: a finished chunk must not wait behind long runs to reach the disk.
         with ThreadPoolExecutor(self.threads) as writers:
             writing: deque[Future[None]] = deque()
             for chunk, cut, table in trained:
-                diagnosis.examine(cut, table)
-                writing.append(writers.submit(write, chunk, cut, table))
+                diagnosis.admit(cut, table)
+                writing.append(writers.submit(write, chunk, cut, diagnosis.answers(cut), table))
                 while writing and (len(writing) >= self.threads or writing[0].done()):
                     writing.popleft().result()
             for future in writing:
@@ -93,20 +91,36 @@ def complete(
     preview: Callable[[pa.Table], None] = lambda table: None,
 ) -> None:
     """Store every missing chunk. `preview` sees each as soon as it is trained."""
-    missing = sweep.missing()
+    missing = dict.fromkeys(sweep.missing())
+    if not missing:
+        return
     delivered = {chunk for chunk in missing if sweep.is_pending(chunk)}
     with Runner(sweep.plan, sweep.options.threads, progress).working() as runner:
+        diagnosis = Diagnosis(sweep, runner.trainer, sweep.options.report_diagnose)
         fresh = runner.train([chunk for chunk in missing if chunk not in delivered])
 
         def in_order() -> Iterator[Trained]:
-            for chunk in missing:
-                trained = runner.reread(chunk, sweep.pending(chunk)) if chunk in delivered else next(fresh)
+            for chunk in sweep.chunks[: sweep.chunks.index(next(reversed(missing))) + 1]:
+                if chunk not in missing:  # it has spent its share of the budget
+                    diagnosis.admit(*runner.reread(chunk, sweep.read(chunk, ["outcome"]))[1:])
+                    continue
+                if chunk in delivered:
+                    trained = runner.reread(chunk, parts.read(sweep.pending(chunk)))
+                    progress(len(chunk))
+                else:
+                    trained = next(fresh)
                 preview(trained[2])
                 yield trained
 
-        runner.commit(sweep, in_order(), sweep.options.report_diagnose)
+        runner.commit(sweep, in_order(), diagnosis)
 
 
 def diagnose_all(sweep: Sweep, progress: Callable[[int], None] = lambda runs: None) -> None:
-    with Runner(sweep.plan, sweep.options.threads, progress).working() as runner:
-        runner.commit(sweep, (runner.reread(chunk, sweep.part(chunk)) for chunk in sweep.chunks), float("inf"))
+    with Runner(sweep.plan, sweep.options.threads).working() as runner:
+
+        def stored() -> Iterator[Trained]:
+            for chunk in sweep.chunks:
+                yield runner.reread(chunk, sweep.read(chunk))
+                progress(len(chunk))
+
+        runner.commit(sweep, stored(), Diagnosis(sweep, runner.trainer, math.inf))

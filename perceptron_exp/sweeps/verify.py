@@ -1,54 +1,125 @@
-"""Making a sweep again from its folder, and comparing every training result bit for bit."""
+"""Making a sweep again from its folder, and comparing every stored column."""
 
+import math
+import re
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
+from typing import Any
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from perceptron_exp.errors import Refusal
+from perceptron_exp.errors import Refusal, counted
+from perceptron_exp.learn import reasons, theory
+from perceptron_exp.sweeps import migrations
+from perceptron_exp.sweeps.batches import Batch, Trainer
+from perceptron_exp.sweeps.columns import THEORY
+from perceptron_exp.sweeps.diagnosis import Diagnosis
 from perceptron_exp.sweeps.runner import Runner
 from perceptron_exp.sweeps.store import Sweep, versions
 
 _SHOWN = 5
+TOLERANCE = 1e-6  # for margins, radii and bounds, whose last bits depend on the linear algebra library
 
 
 @dataclass
-class Verdict:
-    differing: int = 0
+class Verification:
+    differing: int = 0  # runs
     examples: list[str] = field(default_factory=list)
     changed_data: list[str] = field(default_factory=list)
     changed_versions: list[str] = field(default_factory=list)
+    unsettled: int = 0  # runs whose theory differs in a way that another solver could cause
 
     @property
     def matches(self) -> bool:
         return not (self.differing or self.changed_data)
 
+    @property
+    def unchecked(self) -> list[str]:
+        if not self.unsettled:
+            return []
+        return [f"the theory of {counted(self.unsettled, 'run')}, for which the solver now has another answer"]
 
-def verify(sweep: Sweep, progress: Callable[[int], None] = lambda runs: None) -> Verdict:
+
+def verify(sweep: Sweep, progress: Callable[[int], None] = lambda runs: None) -> Verification:
     sweep.require_whole()
     if extra := set((sweep.folder / "runs").glob("[!.]*")) - set(map(sweep.part, sweep.chunks)):
         raise Refusal(f"{min(extra)} is no part of this sweep, yet pandas would read it as one. Remove it.")
-    then, verdict = sweep.manifest["versions"], Verdict()
-    verdict.changed_versions = [f"{n} was {then.get(n)}, is {v}" for n, v in versions().items() if then.get(n) != v]
-    for key, entry in sweep.manifest["data"].items():
-        if sweep.plan.tables[key].digest != entry["digest"]:
-            verdict.changed_data.append(entry["file"])
+    then, found = sweep.manifest["versions"], Verification()
+    found.changed_versions = [f"{n} was {then.get(n)}, is {v}" for n, v in versions().items() if then.get(n) != v]
+    found.changed_data = [e["file"] for key, e in sweep.manifest["data"].items() if not sweep.tables.is_intact(key)]
+    if found.changed_data:
+        return found
     with Runner(sweep.plan, None, progress).working() as runner:
-        for chunk, _, again in runner.train(sweep.chunks):
-            stored = sweep.read(chunk, again.column_names)
-            different = dict(_differences(stored, again))
-            rows = np.flatnonzero(np.any(list(different.values()), axis=0)) if different else np.zeros(0, int)
-            verdict.differing += len(rows)
-            for row in rows[: _SHOWN - len(verdict.examples)].tolist():
-                changes = [
-                    f"{name} is stored as {_shown(stored, name, row)} but comes out as {_shown(again, name, row)}"
-                    for name, flags in different.items()
-                    if flags[row]
-                ]
-                verdict.examples.append(f"run {chunk.start + row}: {'; '.join(changes[:3])}")
-    return verdict
+        budgeted = Diagnosis(sweep, runner.trainer, sweep.options.report_diagnose)
+        unlimited = Diagnosis(sweep, runner.trainer, math.inf)
+        for chunk, cut, trained in runner.train(sweep.chunks):
+            stored, again = sweep.read(chunk), budgeted.diagnosed(cut, trained)
+            if "radius" in stored.column_names and stored["radius"].null_count < again["radius"].null_count:
+                again = unlimited.diagnosed(cut, trained)  # as `report --diagnose` has
+            _compare(sweep, runner.trainer, chunk, stored, again, found)
+    return found
+
+
+def _compare(
+    sweep: Sweep, trainer: Trainer, chunk: range, stored: pa.Table, again: pa.Table, found: Verification
+) -> None:
+    never_stored = migrations.lacking(sweep.format) - set(sweep.plan.columns)
+    different = {name: flags for name, flags in _differences(stored, again) if name not in never_stored}
+    if set(THEORY) <= set(stored.column_names):
+        for row in _any_of([different[name] for name in THEORY if name in different]):
+            old, new = (table.select(THEORY).slice(row, 1).to_pylist()[0] for table in (stored, again))
+            agrees = _theory_agrees(old, new, sweep, trainer, chunk.start + row)
+            found.unsettled += agrees is None
+            if agrees is not False:
+                for name in different.keys() & THEORY:
+                    different[name][row] = False
+    rows = _any_of(list(different.values()))
+    found.differing += len(rows)
+    for row in rows[: _SHOWN - len(found.examples)]:
+        changes = [
+            f"{name} is stored as {_shown(stored, name, row)} but comes out as {_shown(again, name, row)}"
+            for name, flags in different.items()
+            if flags[row]
+        ]
+        found.examples.append(f"run {chunk.start + row}: {'; '.join(changes[:3])}")
+
+
+def _any_of(flags: list[np.ndarray]) -> list[int]:
+    return np.flatnonzero(np.any(flags, axis=0)).tolist() if flags else []
+
+
+def _theory_agrees(old: dict[str, Any], new: dict[str, Any], sweep: Sweep, trainer: Trainer, run: int) -> bool | None:
+    """For THEORY columns that are not the same to the bit. None if that cannot be told."""
+
+    def close(name: str) -> bool:
+        if old[name] is None or new[name] is None:
+            return old[name] is new[name]
+        return math.isclose(old[name], new[name], rel_tol=TOLERANCE)
+
+    if not close("radius") or reasons.cause_of(old["reason"] or "") != reasons.cause_of(new["reason"]):
+        return False
+    if not (close("margin") and close("bound")):
+        is_any_separator = new["margin"] is None and new["bound"] is not None  # not the one with the widest margin
+        return None if is_any_separator else False
+    if old["reason"] == new["reason"]:
+        return True
+    if reasons.cause_of(new["reason"]) == reasons.INSEPARABLE:
+        return _names_a_conflict(old["reason"], sweep, trainer, run)
+    return None if old["bound"] != new["bound"] else False  # the reason quotes the bound
+
+
+def _names_a_conflict(reason: str, sweep: Sweep, trainer: Trainer, run: int) -> bool | None:
+    """Data may hold many conflicts, and solvers differ in the one that they find. So the stored one is tried."""
+    named = re.search(r"samples ((?:\d+, )*\d+)( and [\d,]+ more)? conflict$", reason)
+    if named is None or named[2]:
+        return None if named else False
+    dataset = trainer.problem(Batch(next(sweep.plan.locate(np.array([run]))))).dataset.training_rows()
+    chosen = np.isin(dataset.row_numbers()[0], [int(number) for number in named[1].split(", ")])
+    return bool(chosen.any()) and any(
+        theory.examine(dataset.x[0, chosen], targets[chosen]).solvable is False for targets in dataset.targets[0]
+    )
 
 
 def _shown(table: pa.Table, name: str, row: int) -> str:
@@ -58,8 +129,8 @@ def _shown(table: pa.Table, name: str, row: int) -> str:
 
 def _differences(stored: pa.Table, again: pa.Table) -> Iterator[tuple[str, np.ndarray]]:
     """Each column that differs, with a flag for each row."""
-    for name in again.column_names:
-        if name not in stored.column_names:
+    for name in dict.fromkeys([*again.column_names, *stored.column_names]):
+        if name not in stored.column_names or name not in again.column_names:
             yield name, np.ones(len(again), bool)
             continue
         old, new = stored[name].combine_chunks(), again[name].combine_chunks()
@@ -67,7 +138,8 @@ def _differences(stored: pa.Table, again: pa.Table) -> Iterator[tuple[str, np.nd
             old, new = (pc.index_in(old.dictionary, new.dictionary).fill_null(-1).take(old.indices), new.indices)
         if not (old.type == new.type and old.equals(new) and _same_signs(old, new)):
             flags = np.array([repr(a) != repr(b) for a, b in zip(old.to_pylist(), new.to_pylist())])
-            yield from [(name, flags)] if flags.any() else []
+            if flags.any():
+                yield name, flags
 
 
 def _same_signs(old: pa.Array, new: pa.Array) -> bool:

@@ -3,6 +3,7 @@
 The tables are private to MLflow, so this route is taken only if their columns are the ones known here.
 """
 
+import os
 import shutil
 import sqlite3
 import time
@@ -10,11 +11,19 @@ from collections.abc import Iterable, Iterator
 from contextlib import closing, contextmanager
 from pathlib import Path
 from typing import TYPE_CHECKING
-from urllib.parse import urlparse
+from urllib.parse import unquote, urlparse
 from urllib.request import url2pathname
 
-from perceptron_exp.files import replacing
-from perceptron_exp.tracking.target import BESIDE_TAG, NAME_TAG, NUMBER_TAG, artifacts_beside, deleted, turn_at
+from perceptron_exp.files import remove_drafts, replacing
+from perceptron_exp.tracking.target import (
+    BESIDE_TAG,
+    NAME_TAG,
+    NUMBER_TAG,
+    SWEEP_TAG,
+    artifacts_beside,
+    deleted,
+    turn_at,
+)
 
 if TYPE_CHECKING:
     from perceptron_exp.tracking.records import Records
@@ -60,6 +69,12 @@ def find_experiment(connection: sqlite3.Connection, name: str) -> tuple[int, str
     return found and found[:2]
 
 
+def parents_of(connection: sqlite3.Connection, sweep_id: str) -> dict[int, str]:
+    """The id of the sweep's parent run, in each experiment that has one."""
+    query = "SELECT experiment_id, run_uuid FROM tags JOIN runs USING (run_uuid) WHERE key = ? AND value = ?"
+    return dict(connection.execute(query, [SWEEP_TAG, sweep_id]).fetchall())
+
+
 def follow_move(connection: sqlite3.Connection, database: Path) -> None:
     """MLflow keeps absolute paths. Point those that we made at wherever the store now is."""
     here = artifacts_beside(database).as_uri()
@@ -80,8 +95,15 @@ def follow_move(connection: sqlite3.Connection, database: Path) -> None:
 
 
 def local_folder(location: str) -> Path | None:
+    """None for a place that this machine cannot open as a folder."""
     parsed = urlparse(location)
-    return Path(url2pathname(parsed.path)) if parsed.scheme == "file" else None if parsed.scheme else Path(location)
+    if len(parsed.scheme) < 2:  # a plain path, perhaps with a drive
+        return Path(location)
+    if parsed.scheme != "file":
+        return None
+    if parsed.netloc in ("", "localhost"):
+        return Path(url2pathname(parsed.path))
+    return Path(f"//{parsed.netloc}{unquote(parsed.path)}") if os.name == "nt" else None
 
 
 class BulkRoute:
@@ -158,7 +180,6 @@ class BulkRoute:
     def _copy(self, run: str, file: Path, name: Path) -> None:
         copy = Path(local_folder(self.location) or "", run, "artifacts", name)
         copy.parent.mkdir(parents=True, exist_ok=True)
-        for draft in copy.parent.glob(".draft-*"):
-            draft.unlink()
+        remove_drafts(copy.parent)
         with replacing(copy) as draft:
             shutil.copyfile(file, draft)

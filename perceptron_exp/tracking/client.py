@@ -6,7 +6,6 @@ the caller's way. An order comes as a line of JSON; the process ends when its st
 
 import json
 import os
-import sys
 import threading
 from collections.abc import Iterable
 from concurrent.futures import ThreadPoolExecutor
@@ -49,7 +48,9 @@ def connect(target: Target) -> tuple[Any, str]:
             draft = database.with_name(f".{database.name}.new")
             for stale in (draft, draft.with_name(draft.name + "-journal")):
                 stale.unlink(missing_ok=True)
-            experiment = _experiment(MlflowClient(uri_from_its_folder(draft)), target.experiment, database)
+            maker = MlflowClient(uri_from_its_folder(draft))
+            experiment = _experiment(maker, target.experiment, database)
+            maker._tracking_client.store.engine.dispose()  # Windows renames no file that is open
             draft.replace(database)
             return None, experiment
         client = MlflowClient(uri_from_its_folder(database))
@@ -138,12 +139,15 @@ class ClientRoute:
 
 
 def _serve() -> dict[str, Any]:
-    target = Target(**json.loads(sys.stdin.readline()))
+    # On Windows, loading a library such as NumPy waits for any read of descriptor 0 to end. So the orders move off it.
+    orders = os.fdopen(os.dup(0))
+    os.dup2(os.open(os.devnull, os.O_RDONLY), 0)
+    target = Target(**json.loads(orders.readline()))
     folders: list[str] = []
     arrived = threading.Event()
 
     def listen() -> None:
-        while line := sys.stdin.readline():
+        while line := orders.readline():
             folders.append(json.loads(line))
             arrived.set()
         os._exit(1)  # the caller is gone, and `resume` may be about to log the same runs

@@ -1,7 +1,7 @@
 """What MLflow is told about a sweep, whichever route carries it."""
 
 import json
-from collections.abc import Iterable, Iterator
+from collections.abc import Collection, Iterable, Iterator
 from dataclasses import dataclass, replace
 from datetime import datetime
 from pathlib import Path
@@ -11,12 +11,13 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from perceptron_exp.commands import PROGRAM, as_override
 from perceptron_exp.report import exports, summary
 from perceptron_exp.report.tables import clipped
-from perceptron_exp.settings import SEEDS, as_override
+from perceptron_exp.settings import SEEDS
 from perceptron_exp.sweeps import columns
 from perceptron_exp.sweeps.store import Sweep
-from perceptron_exp.tracking.target import NAME_TAG, NUMBER_TAG, PARENT_TAG, SWEEP_TAG
+from perceptron_exp.tracking.target import NAME_TAG, NUMBER_TAG, PARENT_TAG, SWEEP_TAG, TrackingError
 
 MOST_WEIGHTS = 100
 _MOST_PARAM = 6000
@@ -55,18 +56,18 @@ def _param(text: str) -> str:
 
 
 def parent(sweep: Sweep, converged: int) -> Records:
-    plan, command = sweep.plan, sweep.manifest["command"]
+    plan, typed = sweep.plan, sweep.manifest["command"].removeprefix(PROGRAM).replace('"', "")
     params = {
         name: as_override(each[0].values[0])
         for name, each in plan.columns.items()
         if len(each) == 1 and not each[0].axes
     }
     params |= {axis.name: axis.text for axis in plan.axes if axis.name in plan.columns}
-    name = clipped(f"sweep {command.partition('perceptron_exp')[2].strip().removeprefix('-m ')}".strip(), 120)
+    name = clipped(f"sweep {typed.strip().removeprefix('-m ')}".strip(), 120)
     tags = {
         NAME_TAG: name,
         SWEEP_TAG: sweep.manifest["id"],
-        "command": _param(command),
+        "command": _param(sweep.portable_command),
         "children": children_are(sweep) or "none",
     }
     metrics: Columns = {"runs": [plan.size], "converged_runs": [converged]}
@@ -86,16 +87,19 @@ def children(sweep: Sweep, overview: summary.Overview) -> Iterator[Records]:
         yield from (_of_settings(sweep, whole.rows.slice(first, _BATCH)) for first in range(0, len(whole.rows), _BATCH))
 
 
-def _settings(sweep: Sweep, runs: np.ndarray, left_out: tuple[str, ...]) -> Records:
-    plan = sweep.plan
+def _settings(sweep: Sweep, runs: np.ndarray, left_out: Collection[str]) -> Records:
+    plan, pieces = sweep.plan, list(sweep.plan.locate(runs))
     arrays = columns.settings_columns(plan, runs, [name for name in plan.columns if name not in left_out])
     params: Columns = {}
     for name, array in arrays.items():
         coded = array if pa.types.is_dictionary(array.type) else array.dictionary_encode()
         written = columns.type_of(plan, name) is list
         texts = [_param(value if written else as_override(value)) for value in coded.dictionary.to_pylist()]
-        options = np.array([*texts, "null" if name == "theta" else None], object)
-        params[name] = options[coded.indices.fill_null(len(texts)).to_numpy()].tolist()
+        cells = np.array([*texts, "null"], object)[coded.indices.fill_null(len(texts)).to_numpy()]
+        for piece in pieces:
+            if name not in piece.variant.columns:  # as against a null that is a value, which must be pasted back
+                cells[piece.rows] = None
+        params[name] = cells.tolist()
     varying = [name for name in plan.varying if name not in left_out] or ["dataset"]
     names = [
         clipped(" ".join(f"{name}={text}" for name, text in zip(varying, texts) if text is not None), 250) or "run"
@@ -132,7 +136,7 @@ def _of_runs(sweep: Sweep, table: pa.Table) -> Records:
 
 
 def _of_settings(sweep: Sweep, rows: pa.Table) -> Records:
-    records = _settings(sweep, rows["first_run"].to_numpy(), SEEDS)
+    records = _settings(sweep, rows["first_run"].to_numpy(), set(SEEDS) - set(sweep.plan.varying_settings))
     for name in rows.column_names[rows.column_names.index("runs") : rows.column_names.index("reason")]:
         # MLflow would store an infinite median as 1.8e308.
         records.metrics[f"{name}_runs" if name in ("converged", "cycled") else name] = [
@@ -150,8 +154,15 @@ def plotted(sweep: Sweep) -> Iterator[tuple[str, Path, list[list[int]]]]:
     """For each drawn run that is a child: its number, its figure, and [epoch, mistakes] pairs."""
     index = sweep.folder / "figures" / "mistakes.json"
     if children_are(sweep) == "runs" and index.exists():
-        for run, history in json.loads(index.read_bytes()).items():
+        for run, history in _read_history(index).items():
             yield run, sweep.folder / "figures" / f"run-{run}.png", history
+
+
+def _read_history(index: Path) -> dict[str, list[list[int]]]:
+    try:
+        return json.loads(index.read_bytes())
+    except ValueError:
+        raise TrackingError(f"{index} is damaged. Delete it, and resume makes it again") from None
 
 
 def _files(sweep: Sweep, *patterns: str) -> list[Path]:

@@ -7,7 +7,8 @@ from urllib.parse import quote, unquote
 
 from filelock import FileLock
 
-from perceptron_exp.errors import HIDDEN, PASSWORD, Refusal, redact
+from perceptron_exp.errors import Refusal
+from perceptron_exp.uris import HIDDEN, public
 
 SWEEP_TAG, PARENT_TAG, NAME_TAG, NUMBER_TAG = "sweep_id", "mlflow.parentRunId", "mlflow.runName", "run"
 # Marks the experiments whose artifacts lie beside the store, and so move with it.
@@ -31,9 +32,9 @@ class Target:
     def of(cls, uri: str | None, outputs: Path, experiment: str = "") -> "Target":
         """A stored URI has lost its password; MLFLOW_TRACKING_URI can give it back."""
         from_environment = os.environ.get("MLFLOW_TRACKING_URI")
-        if from_environment and uri in (None, redact(from_environment)):
+        if from_environment and (uri is None or (HIDDEN in uri and public(uri) == public(from_environment))):
             uri = from_environment
-        return cls(uri or "sqlite:///" + quote(str(outputs.resolve() / "mlflow.db")), experiment)
+        return cls(uri or default_uri(outputs), experiment)
 
     @property
     def database(self) -> Path | None:
@@ -46,22 +47,33 @@ class Target:
     def shown(self) -> str:
         if self.database and self.database.is_relative_to(Path.cwd()):
             return str(self.database.relative_to(Path.cwd()))
-        return str(self.database or redact(self.uri))
+        return str(self.database or public(self.uri))
+
+    @property
+    def public_uri(self) -> str:
+        """Without secrets, and the same from any working directory."""
+        return _uri_of(self.database) if self.database else public(self.uri)
 
     def check(self) -> None:
-        if self.uri.startswith("file:") or not (":" in self.uri or self.uri.startswith("databricks")):
+        scheme = self.uri.partition(":")[0] if ":" in self.uri else ""
+        if scheme == "file" or (len(scheme) < 2 and not self.uri.startswith("databricks")):  # C: is a drive
+            key = "MLFLOW_TRACKING_URI" if self.uri == os.environ.get("MLFLOW_TRACKING_URI") else "mlflow.uri"
             raise TrackingError(
-                "MLflow no longer writes to a plain folder. Use mlflow.uri=sqlite:///FILE or http://HOST:PORT"
+                f"{key}={self.shown} is a plain folder, which MLflow no longer writes to. "
+                "Use mlflow.uri=sqlite:///FILE or mlflow.uri=http://HOST:PORT"
             )
-        if (password := PASSWORD.search(self.uri)) and HIDDEN in password.groups():
-            raise TrackingError("its password is not stored. Give the URI again, as mlflow.uri or MLFLOW_TRACKING_URI")
+        if HIDDEN in self.uri:
+            raise TrackingError(
+                "what may be secret in its URI is not stored. Give the URI again, as mlflow.uri or MLFLOW_TRACKING_URI"
+            )
 
-    def scrubbed(self, text: str) -> str:
-        for match in PASSWORD.finditer(self.uri):
-            secret = match[2] or match[4]
-            for form in (secret, unquote(secret), quote(secret, safe="")):
-                text = text.replace(form, HIDDEN)
-        return redact(text)
+
+def default_uri(outputs: Path) -> str:
+    return _uri_of(outputs.resolve() / "mlflow.db")
+
+
+def _uri_of(database: Path) -> str:
+    return "sqlite:///" + quote(database.as_posix(), safe="/:")
 
 
 def artifacts_beside(database: Path) -> Path:

@@ -14,7 +14,8 @@ from typing import TYPE_CHECKING, Any
 
 from perceptron_exp.errors import counted
 from perceptron_exp.tracking import bulk
-from perceptron_exp.tracking.target import SWEEP_TAG, Target, TrackingError, environment
+from perceptron_exp.tracking.target import Target, TrackingError, environment
+from perceptron_exp.uris import scrubbed
 
 if TYPE_CHECKING:
     from perceptron_exp.report.summary import Overview
@@ -35,7 +36,9 @@ class Tracker:
         if self._worker is None:
             command = [sys.executable, "-m", "perceptron_exp.tracking.client"]
             pipes: dict[str, Any] = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "stderr": subprocess.DEVNULL}
-            self._worker = subprocess.Popen(command, **pipes, env=environment(), text=True, start_new_session=True)
+            self._worker = subprocess.Popen(
+                command, **pipes, env=environment(), text=True, errors="replace", start_new_session=True
+            )
         assert self._worker.stdin and self._worker.stdout
         print(json.dumps(order), file=self._worker.stdin, flush=True)
         reply = next(
@@ -71,11 +74,8 @@ class Tracker:
             return None
         route = bulk.BulkRoute(self.target.database, *found, sweep.manifest["id"], records.started(sweep))
         with bulk.writing(self.target.database) as connection:
-            query = (
-                "SELECT run_uuid FROM tags JOIN runs USING (run_uuid) WHERE key = ? AND value = ? AND experiment_id = ?"
-            )
-            earlier = connection.execute(query, [SWEEP_TAG, sweep.manifest["id"], found[0]]).fetchone()
-        if earlier and earlier[0] != route.parent:  # the client began this sweep, so it must end it
+            earlier = bulk.parents_of(connection, sweep.manifest["id"]).get(found[0])
+        if earlier and earlier != route.parent:  # the client began this sweep, so it must end it
             self._ask_worker(asdict(self.target))
             return None
         records.log_runs(route, sweep, overview)
@@ -109,7 +109,7 @@ class Tracker:
         }[records.children_are(sweep)]
 
     def _cause(self, error: Exception) -> str:
-        text = " ".join(self.target.scrubbed(str(error)).split())
+        text = " ".join(scrubbed(str(error), self.target.uri).split())
         if network := re.search(r"Connection refused|timed out|Name or service not known|Failed to resolve", text):
             return f"the server cannot be reached ({network[0].lower()})"
         return text[:300].rstrip(".")
@@ -130,6 +130,17 @@ def tracking(target: Target | None) -> Iterator[Tracker | None]:
     else:
         with closing(Tracker(target)) as tracker:
             yield tracker
+
+
+def has_lost(target: Target, sweep: "Sweep") -> bool:
+    """Whether an SQLite store that the sweep was logged to has since been deleted or replaced."""
+    if (database := target.database) is None:
+        return False
+    if not database.exists():
+        return True
+    with suppress(sqlite3.Error), closing(sqlite3.connect(database, timeout=5)) as connection:
+        return not bulk.parents_of(connection, sweep.manifest["id"])
+    return True  # logging will say what is wrong with it
 
 
 def follow_move(outputs: Path) -> None:

@@ -1,5 +1,7 @@
 """Serving the real MLflow UI, on this machine's loopback address alone."""
 
+import os
+import signal
 import socket
 import sqlite3
 import subprocess
@@ -12,6 +14,7 @@ from http.client import HTTPConnection, HTTPException
 from perceptron_exp.errors import Refusal
 from perceptron_exp.tracking import bulk
 from perceptron_exp.tracking.target import Target, environment, uri_from_its_folder
+from perceptron_exp.uris import scrubbed
 
 HOST = "127.0.0.1"
 _VIEW = "workflowType=machine_learning"  # or the UI offers its pages for language models
@@ -21,7 +24,8 @@ def free_port(wanted: int | None) -> int:
     """The port asked for; or MLflow's usual one if it is free, and else any."""
     for port in (5000, 0) if wanted is None else (wanted,):
         with socket.socket() as probe, suppress(OSError, OverflowError):
-            probe.setsockopt(socket.SOL_SOCKET, socket.SO_REUSEADDR, 1)
+            if os.name != "nt":  # there, this would let the probe share a port that is in use
+                probe.setsockopt(socket.SOL_SOCKET, socket.SO_REUSEADDR, 1)
             probe.bind((HOST, port))
             return probe.getsockname()[1]
     raise Refusal(f"Port {wanted} cannot be used. Name another with --port, or leave it out.")
@@ -45,11 +49,12 @@ class Server:
         # The URI goes by the environment, where `ps` cannot show its password.
         settings = {"MLFLOW_BACKEND_STORE_URI": uri_from_its_folder(database) if database else target.uri}
         command = [sys.executable, "-m", "mlflow", "server", "--host", HOST, "--port", str(self.port), "--workers", "1"]
-        self._log = tempfile.TemporaryFile("w+")  # noqa: SIM115 (it lives as long as the server)
+        self._log = tempfile.TemporaryFile("w+", errors="replace")  # noqa: SIM115 (it lives as long as the server)
         self.process = subprocess.Popen(
             command,
             env={"MLFLOW_SERVER_ENABLE_JOB_EXECUTION": "false"} | environment() | settings,
             cwd=database.parent if database else None,
+            stdin=subprocess.DEVNULL,
             stdout=self._log,
             stderr=self._log,
             start_new_session=True,
@@ -65,7 +70,15 @@ class Server:
             time.sleep(0.1)
         raise self.failure()
 
+    def stop(self) -> None:
+        """End the server, and the worker that it has started."""
+        if sys.platform == "win32":
+            subprocess.run(["taskkill", "/f", "/t", "/pid", str(self.process.pid)], capture_output=True)
+        else:
+            with suppress(ProcessLookupError):
+                os.killpg(self.process.pid, signal.SIGTERM)
+
     def failure(self) -> Refusal:
         self._log.seek(0)
         last = (self._log.read().strip().splitlines() or ["no reason was given"])[-1]
-        return Refusal(f"The MLflow UI stopped: {self.target.scrubbed(last)[:300]}")
+        return Refusal(f"The MLflow UI stopped: {scrubbed(last, self.target.uri)[:300]}")

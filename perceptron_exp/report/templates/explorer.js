@@ -16,8 +16,7 @@
     return [BigInt(digits.replace(".", "")), Number(exponent) - (digits.split(".")[1] || "").length];
   }
 
-  function sideOf([x1, x2], exact) {
-    const [w1, w2, theta] = model;
+  function sideOf([x1, x2], exact, [w1, w2, theta]) {
     if (!exact) return Math.sign(w1 * x1 + w2 * x2 - theta);
     const terms = [[w1, x1], [w2, x2], [theta, -1]].map((pair) => pair.map(decimal));
     const least = Math.min(...terms.map(([a, b]) => a[1] + b[1]));
@@ -25,9 +24,24 @@
     return net > 0n ? 1 : net < 0n ? -1 : 0;
   }
 
-  function classOf(point, exact) {
-    const side = sideOf(point, exact);
-    return side === 0 ? run.tie : Number(side > 0);
+  function classOf(point, exact, line = model, tie = run.tie) {
+    const side = sideOf(point, exact, line);
+    return side === 0 ? tie : Number(side > 0);
+  }
+
+  // With the fewest figures that classify the points, by hand, as the model does.
+  function inequality(exact) {
+    const answers = points.map((point) => classOf(point, exact));
+    const dust = 1e-12 * Math.max(Math.abs(model[0]), Math.abs(model[1]));
+    for (let figures = 6; figures <= 12; figures++) {
+      const line = model.map((value) => (Math.abs(value) < dust ? 0 : Number(value.toPrecision(figures))));
+      for (const tie of [run.tie, 1 - run.tie]) {
+        if (points.some((point, index) => classOf(point, true, line, tie) !== answers[index])) continue;
+        const [w1, w2, theta] = line;
+        return `${w1}·x1 ${w2 < 0 ? "-" : "+"} ${Math.abs(w2)}·x2 ${tie ? "≥" : ">"} ${theta}`.replaceAll("-", "−");
+      }
+    }
+    return "w·x passes theta, as float64 rounds it";
   }
 
   // ---- Geometry. On screen the line is normal . p = offset, with a normal of length 1.
@@ -147,13 +161,12 @@
     $("rings").replaceChildren(...current, ...wrong.map((point) => ring(point, 0, "wrong")));
     FIELDS.forEach((id, j) => { if (document.activeElement !== $(id)) $(id).value = model[j]; });
     const [w1, w2, theta] = model;
-    $("equation").textContent =
-      `Class ${run.classes[1]} where ${show(w1)}·x1 ${w2 < 0 ? "−" : "+"} ${show(Math.abs(w2))}·x2 ${run.tie ? "≥" : ">"} ${show(theta)}`;
+    $("equation").textContent = `Class ${run.classes[1]} where ${inequality(exact)}`;
     $("errors").textContent = `${wrong.length} of ${points.length} misclassified`;
     $("step").textContent = describeStep();
     $("remove").disabled = chosen === null || points.length === 1;
-    $("train").textContent = `${run.command} dataset=points 'dataset.x=${JSON.stringify(points.map((p) => p.slice(0, 2)))}' ` +
-      `'dataset.y=${JSON.stringify(points.map((p) => p[2]))}' init=given 'init.weights=[${w1},${w2}]' theta=${theta}`;
+    $("train").textContent = `${run.command} dataset=points "dataset.x=${JSON.stringify(points.map((p) => p.slice(0, 2)))}" ` +
+      `"dataset.y=${JSON.stringify(points.map((p) => p[2]))}" init=given "init.weights=[${w1},${w2}]" theta=${theta}`;
   }
 
   // ---- Replaying

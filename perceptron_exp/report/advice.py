@@ -1,0 +1,61 @@
+"""Whether scaling the inputs would help: found by trying it where that is cheap, else from the inputs' sizes."""
+
+from dataclasses import replace
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from perceptron_exp.datasets import build
+from perceptron_exp.errors import counted
+from perceptron_exp.learn import reasons
+from perceptron_exp.settings import OUTCOMES
+from perceptron_exp.sweeps.store import Sweep
+
+if TYPE_CHECKING:
+    from perceptron_exp.report.summary import Overview
+
+_TRIAL_STEPS = 10**8  # multiplications: a fraction of a second
+
+
+def on_scaling(sweep: Sweep, overview: "Overview") -> list[str]:
+    if not sweep.manifest["data"] or any(any(c.sample()) for c in sweep.plan.columns["dataset.standardize"]):
+        return []
+    slow = [
+        verdict.examples[cause]
+        for verdict in overview.verdicts.values()
+        for cause in (reasons.MORE_EPOCHS, reasons.NO_BOUND)
+        if cause in verdict.examples
+    ]
+    tried = [line for run in sorted(slow)[:3] if (line := _trial(sweep, run))]
+    return tried or [line for key in sweep.manifest["data"] if (line := _by_sizes(sweep, key))]
+
+
+def _trial(sweep: Sweep, run: int) -> str:
+    """Train the run again on standardized inputs."""
+    from perceptron_exp.learn.train import Problem, train_one
+    from perceptron_exp.sweeps.batches import Batch
+
+    batch = Batch(next(sweep.plan.locate(np.array([run]))))
+    settings, (samples, inputs, neurons) = batch.first, batch.shape
+    epochs = min(settings.max_epochs, _TRIAL_STEPS // (samples * inputs * neurons))
+    if settings.dataset.kind not in build.TABLES or epochs < min(settings.max_epochs, 10):
+        return ""
+    scaled = build.build(replace(settings.dataset, standardize=True), sweep.plan.tables)
+    loop = replace(settings, max_epochs=epochs, rule=replace(settings.rule, keep="last"))
+    fits = train_one(Problem(scaled), loop, batch.starts)
+    if OUTCOMES[fits.outcome[0]] != "converged":
+        return ""
+    return f"With dataset.standardize=true, run {run} converges in {counted(int(fits.epochs[0]), 'epoch')}."
+
+
+def _by_sizes(sweep: Sweep, key: str) -> str:
+    table = sweep.plan.tables[key]
+    sample = table.x[0, :: max(1, table.train // 10_000)]
+    spread = np.ptp(sample, axis=0)
+    sizes, spans = abs(sample).max(axis=0), np.where(spread > 0, spread, np.inf)
+    if sizes.max() < 200 * spans.min():
+        return ""
+    return (
+        f"{table.names[sizes.argmax()]} reaches {sizes.max():.4g} while {table.names[spans.argmin()]} spans only "
+        f"{spans.min():.3g}. Such different scales slow the perceptron: try dataset.standardize=true."
+    )

@@ -1,0 +1,92 @@
+"""The one place where a folder of an older format gets what it lacks, at its old meaning.
+
+Everything is added as the folder is read. On disk a folder keeps its format for good, so that the parts which
+`resume` adds are like those that it has.
+"""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+
+from perceptron_exp import presets
+from perceptron_exp.learn import reasons
+from perceptron_exp.settings import OPTIONS, takes
+from perceptron_exp.sweeps import columns
+from perceptron_exp.sweeps.plan import Plan
+
+
+@dataclass(frozen=True)
+class Additions:
+    """What one format has and the one before it lacks. A new option needs no entry: old folders get its default."""
+
+    settings: dict[str, Any] = field(default_factory=dict)  # each key, with the value that gives the old behaviour
+    results: dict[str, pa.DataType] = field(default_factory=dict)  # columns, which are null for old runs
+    causes: tuple[str, ...] = ()  # of failure; an old folder's runs are never given one
+    manifest: dict[str, Any] = field(default_factory=dict)
+
+
+ADDED_IN = {
+    2: Additions(
+        settings={"init.digits": None, "dataset.stratify": False},
+        causes=(reasons.UNCONFIRMED,),
+        manifest={"command_needs": ["the defaults of format 1"], "notes": []},
+    ),
+}
+FORMAT = max(ADDED_IN)
+
+
+def _since(stored_format: int) -> list[Additions]:
+    return [additions for number, additions in ADDED_IN.items() if number > stored_format]
+
+
+def lacking(stored_format: int) -> set[str]:
+    """The columns and the causes that parts of this format do not hold."""
+    return {name for each in _since(stored_format) for name in (*each.settings, *each.results, *each.causes)}
+
+
+def upgrade_manifest(manifest: dict[str, Any]) -> None:
+    for additions in _since(manifest["format"]):
+        manifest.update(additions.manifest)
+        for variant in manifest["plan"]["variants"]:
+            settings = variant["settings"]
+            kinds = {group: settings[f"{group}.kind"][0] for group in ("dataset", "init")}
+            settings.update({name: [value] for name, value in additions.settings.items() if takes(kinds, name)})
+    for name in OPTIONS:
+        if name.replace(".", "_") not in manifest["options"]:
+            manifest["options"][name.replace(".", "_")] = presets.defaults()[name]
+
+
+def respelled(stored_format: int, plan: Plan) -> list[str]:
+    """Settings that are stored as override text. Format 1 quoted that differently, and could drop a name's `.0`."""
+    if stored_format > 1:
+        return []
+    return [name for name in plan.columns if columns.type_of(plan, name) is list]
+
+
+def upgraded_part(
+    table: pa.Table, stored_format: int, plan: Plan, chunk: range, wanted: Sequence[str] | None
+) -> pa.Table:
+    """A part's `wanted` columns, or all, as this release would have stored them."""
+    if stored_format == FORMAT:
+        return table
+    from_plan = lacking(stored_format) | set(respelled(stored_format, plan))
+    names = [name for name in plan.columns if name in from_plan and (wanted is None or name in wanted)]
+    arrays = dict(zip(table.column_names, table.columns))
+    arrays |= columns.settings_columns(plan, np.arange(chunk.start, chunk.stop), names)
+    for additions in _since(stored_format):
+        for name, kind in additions.results.items():
+            if wanted is None or name in wanted:
+                arrays[name] = pa.nulls(len(chunk), kind)
+    in_order = dict.fromkeys(["run", *plan.columns, *arrays])
+    return pa.table({name: arrays[name] for name in in_order if name in arrays})
+
+
+def upgraded_progress(stored: Any, options: dict[str, Any]) -> dict[str, Any]:
+    """Format 1 listed only the steps that were done."""
+    if not isinstance(stored, list):
+        return stored
+    store = {name: options[name] for name in ("mlflow_uri", "mlflow_experiment")}
+    return {"files": [] if "files" in stored else None, "store": store if "mlflow" in stored else None}
