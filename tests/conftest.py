@@ -5,6 +5,7 @@ from helpers import mlflow_server
 from hypothesis import HealthCheck, settings
 
 os.environ["MLFLOW_DISABLE_TELEMETRY"] = "true"
+os.environ["MLFLOW_HTTP_REQUEST_MAX_RETRIES"] = "1"  # or a server that has died holds a test for minutes
 os.environ["MPLBACKEND"] = "agg"
 for name in ("MLFLOW_TRACKING_URI", "HYDRA_FULL_ERROR"):
     os.environ.pop(name, None)

@@ -84,7 +84,7 @@ def free_port():
 
 def answers(address):
     with suppress(OSError), urllib.request.urlopen(address, timeout=2) as reply:
-        return reply.status == 200
+        return reply.status == 200 and bool(reply.read())
     return False
 
 
@@ -115,7 +115,10 @@ def mlflow_server(folder):
 def kill_tree(process):
     """For a process that leads a session of its own."""
     if os.name == "nt":
-        subprocess.run(["taskkill", "/f", "/t", "/pid", str(process.pid)], capture_output=True)
+        import psutil
+
+        for member in [*psutil.Process(process.pid).children(recursive=True), process]:
+            member.kill()
     else:
         os.killpg(process.pid, signal.SIGKILL)
     process.wait()

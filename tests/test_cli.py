@@ -1,14 +1,13 @@
 import json
 import math
 import os
-import pty
 import subprocess
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
 import pytest
-from helpers import BARE, PROGRAM, arguments_of, bare, cli, one_run, write
+from helpers import BARE, PROGRAM, arguments_of, bare, cli, one_run, posix_only, write
 
 import perceptron_exp
 from perceptron_exp import load
@@ -118,9 +117,9 @@ def test_the_printed_commands_repeat_a_run_and_a_sweep():
     results = bare(
         dataset=["xor", "clouds"], rule="mine", init="rands", theta=None, seed=range(3), init_seed=9, order="shuffled"
     )
-    assert bare(*arguments_of(json.loads((results.folder / "manifest.json").read_text())["command"])).runs.equals(
-        results.runs
-    )
+    assert bare(
+        *arguments_of(json.loads((results.folder / "manifest.json").read_text("utf-8"))["command"])
+    ).runs.equals(results.runs)
     repeat = cli("show", results.folder, "--run", 4, "--epochs", 1).stdout.partition("Repeat it: ")[2].splitlines()[0]
     Path("conf/rule/mine.yaml").unlink()
     assert one_run(*arguments_of(repeat))["weights"] == results.runs["weights"][4].tolist()
@@ -138,8 +137,9 @@ def test_a_long_trace_is_cut_or_refused_and_a_closed_pipe_loses_nothing():
     assert process.returncode == 0 and load().runs["epochs"][0] == 10**6
 
 
+@posix_only
 def test_a_terminal_gets_a_progress_bar_on_long_work():
-    master, terminal = pty.openpty()
+    master, terminal = os.openpty()
     command = [*PROGRAM, "dataset=random_labels", "dataset.n=1000", "max_epochs=1000000000", *BARE]
     with subprocess.Popen(command, stdout=terminal, stderr=terminal, env=os.environ | {"TERM": "xterm"}) as process:
         os.close(terminal)

@@ -1,6 +1,8 @@
 """What a student does on any desktop. `.ci/wine` runs this file on Windows Python."""
 
 import os
+import subprocess
+import sys
 import tempfile
 from pathlib import Path
 
@@ -9,8 +11,6 @@ import pytest
 from helpers import BARE, NO_FIGURES, answers, cli, client_for, free_port, logged, paste, wait_for, write
 
 from perceptron_exp import load
-from perceptron_exp.tracking.target import Target
-from perceptron_exp.tracking.ui import Server
 
 
 def test_the_main_job_then_every_verb():
@@ -28,14 +28,35 @@ def test_the_main_job_then_every_verb():
     assert len(children) == 3 and all(client_for().list_artifacts(run.info.run_id) for run in parents + children)
 
 
-def test_the_ui_serves_the_runs_and_stops_with_its_workers():
-    cli(*NO_FIGURES)
-    server = Server(Target.of(None, Path("outputs")), free_port())
-    try:
-        address = server.link().partition("/#")[0]
-        assert answers(address) and logged(client_for(address))[1][0].data.metrics["epochs"] == 18
-    finally:
-        server.stop()
+# Raises Ctrl-C's signal from within once a file appears, since Windows cannot send it to one process.
+INTERRUPTIBLE = """
+import os, signal, threading, time
+from perceptron_exp.cli.main import main
+
+def watch():
+    while not os.path.exists("stop"):
+        time.sleep(0.1)
+    signal.raise_signal(signal.SIGINT)
+
+threading.Thread(target=watch).start()
+main()
+"""
+
+
+def test_the_ui_serves_the_runs_on_loopback_until_ctrl_c():
+    cli(*BARE)
+    assert "Run a sweep first" in cli("ui", status=1).stderr
+    cli("resume", "mlflow.enabled=true")
+    command = [sys.executable, "-c", INTERRUPTIBLE, "ui", "--port", str(free_port())]
+    with subprocess.Popen(command, stdout=subprocess.PIPE, text=True) as process:
+        try:
+            link = next(line for line in process.stdout if "http" in line).split()[-1]
+            address = link.partition("/#")[0]
+            assert link.startswith("http://127.0.0.1:") and "/#/experiments/1/runs" in link and answers(address)
+            assert logged(client_for(address))[1][0].data.metrics["epochs"] == 18
+        finally:
+            write("stop", "")
+    assert process.returncode == 130
     wait_for(lambda: not answers(f"{address}/health"), 30)
 
 

@@ -31,7 +31,7 @@ def test_a_folder_that_holds_anything_is_left_alone(holds):
     write(holds, "keep")
     with pytest.raises(Refusal, match="overwrites nothing"):
         bare(hydra_sweep_dir="mine")
-    assert [path.read_text() for path in Path().rglob("*") if path.is_file()] == ["keep"]
+    assert [path.read_text("utf-8") for path in Path().rglob("*") if path.is_file()] == ["keep"]
 
 
 def test_a_working_directory_that_cannot_be_written_to(tmp_path):

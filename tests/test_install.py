@@ -8,7 +8,9 @@ import venv
 from pathlib import Path
 
 import pytest
-from helpers import ROOT, write
+from helpers import ROOT, posix_only, write
+
+pytestmark = posix_only
 
 
 def run(*command, **options):

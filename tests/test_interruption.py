@@ -1,6 +1,5 @@
 """Real processes, real signals."""
 
-import resource
 import signal
 import subprocess
 import sys
@@ -13,6 +12,7 @@ from helpers import BARE, NO_FIGURES, arguments_of, bare, cli, client_for, conte
 from perceptron_exp import load, sweep
 from perceptron_exp.errors import Refusal
 
+resource = pytest.importorskip("resource", reason="these tests send POSIX signals")
 GRID = (
     "dataset=clouds",
     "dataset.noise=0.1",

@@ -10,7 +10,7 @@ from packaging.requirements import Requirement
 from packaging.utils import canonicalize_name
 
 DECLARED = [
-    Requirement(text) for text in tomllib.loads((ROOT / "pyproject.toml").read_text())["project"]["dependencies"]
+    Requirement(text) for text in tomllib.loads((ROOT / "pyproject.toml").read_text("utf-8"))["project"]["dependencies"]
 ]
 EVERYWHERE = {canonicalize_name(each.name): each for each in DECLARED if each.marker is None}
 
@@ -25,11 +25,13 @@ def test_every_import_is_declared():
                 imported.add(node.module)
     providers = packages_distributions()
     for name in {name.partition(".")[0] for name in imported} - sys.stdlib_module_names - {"perceptron_exp"}:
-        assert EVERYWHERE.keys() & map(canonicalize_name, providers[name]), name
+        assert {canonicalize_name(each.name) for each in DECLARED} & {
+            *map(canonicalize_name, providers.get(name, [name]))
+        }
 
 
 def test_ci_pins_each_dependency_at_its_floor():
-    pins = [Requirement(line) for line in (ROOT / ".ci/lowest.txt").read_text().splitlines()]
+    pins = [Requirement(line) for line in (ROOT / ".ci/lowest.txt").read_text("utf-8").splitlines()]
     pinned = {pin.name: pin.specifier for pin in pins}
     for name, requirement in EVERYWHERE.items():
         [floor] = [each.version for each in requirement.specifier if each.operator == ">="]

@@ -104,11 +104,11 @@ def test_users_text_stays_text():
     write("t.csv", "$a_{$,<script>b,y\n0,0,=1+1\n1,1,_50% $x^$\n")
     folder = drawn(dataset="csv", dataset_path="t.csv", dataset_positive=["=1+1", "_50% $x^$"])
     cli("report")
-    assert "<script>b" not in (folder / "report.html").read_text()
-    assert r"\_50\% \$x\textasciicircum{}\$" in (folder / "summary.tex").read_text()
-    assert r"\_50% \$x^\$" in (folder / "summary.md").read_text()
+    assert "<script>b" not in (folder / "report.html").read_text("utf-8")
+    assert r"\_50\% \$x\textasciicircum{}\$" in (folder / "summary.tex").read_text("utf-8")
+    assert r"\_50% \$x^\$" in (folder / "summary.md").read_text("utf-8")
     for name in ("runs.csv", "summary.csv"):
         assert pd.read_csv(folder / name)["dataset.positive"][0] == "'=1+1"
-    figure = (folder / "figures/run-0.svg").read_text()
+    figure = (folder / "figures/run-0.svg").read_text("utf-8")
     assert "x1: $a_{$" in figure and "<!-- _50% $x^$ -->" in figure
     assert "\x1b" not in "".join(tables.render([[tables.Cells("a", ["\x1b[2J"])]], "text"))

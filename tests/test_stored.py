@@ -81,7 +81,7 @@ def test_an_old_folder_has_the_new_keys_at_their_old_meaning_and_is_repeated_wit
 
 def test_a_new_option_and_a_new_column_reach_an_old_folder(monkeypatch):
     manifest = shutil.copytree(STORED / "format-1-layer", Path("old")) / "manifest.json"
-    stored = json.loads(manifest.read_text())
+    stored = json.loads(manifest.read_text("utf-8"))
     del stored["options"]["mlflow_max_runs"]
     manifest.write_text(json.dumps(stored))
     monkeypatch.setitem(migrations.ADDED_IN, 3, migrations.Additions(results={"effort": pa.int64()}))

@@ -299,7 +299,7 @@ def test_a_users_config_need_only_say_what_differs(content, same_as):
 def test_a_study_wins_over_a_users_config_and_a_whole_copy_of_an_old_one_works():
     write("conf/config.yaml", "alpha: 0.3\n")
     assert column("alpha", "experiment=negnevitsky") == [0.1]
-    ours = (presets.PACKAGED / "config.yaml").read_text()
+    ours = (presets.PACKAGED / "config.yaml").read_text("utf-8")
     write("conf/config.yaml", "".join(line for line in ours.splitlines(True) if "stratify" not in line))
     assert column("dataset.stratify") == [True]
 

@@ -3,7 +3,6 @@
 import json
 import os
 import shutil
-import signal
 import socket
 import sqlite3
 import time
@@ -14,7 +13,6 @@ from urllib.parse import unquote
 import pytest
 from helpers import (
     NO_FIGURES,
-    answers,
     bare,
     cli,
     client_for,
@@ -139,7 +137,7 @@ def test_a_folder_as_the_store_is_refused_before_training(uri):
 )
 def test_only_what_is_known_to_be_no_secret_is_stored(uri, shown):
     folder = bare(mlflow_uri=uri).folder
-    assert json.loads((folder / "manifest.json").read_text())["options"]["mlflow_uri"] == shown
+    assert json.loads((folder / "manifest.json").read_text("utf-8"))["options"]["mlflow_uri"] == shown
     assert not any(b"SECRET" in file.read_bytes() for file in folder.rglob("*") if file.is_file())
     assert "SECRET" not in uris.scrubbed(f"cannot reach {uri} or {unquote(uri)}", uri)
 
@@ -206,7 +204,7 @@ def test_logging_through_a_server_is_resumed_without_duplicates(server):
 
 
 def test_moving_the_project_keeps_the_artifacts_and_writes_nothing_behind():
-    old, new = Path("old place"), Path("new 100%20 é?")
+    old, new = Path("old place"), Path("new 100%20 é" if os.name == "nt" else "new 100%20 é?")
     old.mkdir()
     cli("plots.max=1", cwd=old)
     old.rename(new)
@@ -226,19 +224,3 @@ def test_eight_first_commands_at_once():
         assert process.communicate()[1] == "" and process.returncode == 0
     assert len(list(Path("outputs").glob("*/manifest.json"))) == 8
     assert [len(runs) for runs in logged(client_for())] == [8, 16]
-
-
-def test_the_ui_verb_serves_the_store_on_loopback():
-    bare()
-    assert "Run a sweep first" in cli("ui", status=1).stderr
-    cli("resume", "mlflow.enabled=true")
-    with start("ui", "--port", free_port()) as process:
-        try:
-            link = next(line for line in process.stdout if "http" in line).split()[-1]
-            address = link.partition("/#")[0]
-            assert link.startswith("http://127.0.0.1:") and "/#/experiments/1/runs" in link
-            assert logged(client_for(address))[1][0].data.metrics["epochs"] == 18
-        finally:
-            process.send_signal(signal.SIGINT)
-    assert process.returncode == 130
-    wait_for(lambda: not answers(f"{address}/health"))

@@ -65,7 +65,7 @@ class Server:
         while self.process.poll() is None:
             with suppress(OSError, HTTPException), closing(HTTPConnection(HOST, self.port, timeout=2)) as connection:
                 connection.request("GET", "/health")
-                if connection.getresponse().status == 200:
+                if connection.getresponse().read() == b"OK":
                     return f"http://{HOST}:{self.port}/#/{self.page}"
             time.sleep(0.1)
         raise self.failure()
@@ -73,7 +73,11 @@ class Server:
     def stop(self) -> None:
         """End the server, and the worker that it has started."""
         if sys.platform == "win32":
-            subprocess.run(["taskkill", "/f", "/t", "/pid", str(self.process.pid)], capture_output=True)
+            import psutil
+
+            with suppress(psutil.Error):
+                for process in [*psutil.Process(self.process.pid).children(recursive=True), self.process]:
+                    process.kill()
         else:
             with suppress(ProcessLookupError):
                 os.killpg(self.process.pid, signal.SIGTERM)
