@@ -1,5 +1,6 @@
 """Reading text, and writing files so that a crash leaves all of one or none of it."""
 
+import codecs
 import filecmp
 import shutil
 import uuid
@@ -10,19 +11,23 @@ from pathlib import Path
 from perceptron_exp.errors import Refusal
 
 
-def encoding_of(path: Path) -> str:
-    """Judged where the file first leaves ASCII, which in a large one may be far from the start."""
-    with path.open("rb") as file:
-        blocks = iter(lambda: file.read(2**17), b"")
-        telling = next((block + file.readline() for block in blocks if not block.isascii() or b"\0" in block[:4]), None)
-    if telling is None:
-        return "utf-8"
-    import chardet
+def decoded(path: Path, encoding: str | None, name: str) -> tuple[str, str]:
+    """A user's file as text, and its encoding. Unless one is given, that is UTF-8, UTF-16 or Windows-1252."""
+    from bs4 import UnicodeDammit
 
-    encoding = chardet.detect(telling)["encoding"]
-    if encoding is None:
-        raise Refusal(f"{path} is not a text file. Save it as UTF-8 text.")
-    return encoding
+    content = path.read_bytes()
+    if encoding is None and content:
+        guess = UnicodeDammit(content, user_encodings=["utf-8", "windows-1252"])
+        text, encoding = guess.unicode_markup or "", guess.original_encoding or "utf-8"
+    else:
+        try:
+            encoding = encoding or "utf-8"
+            text, encoding = content.decode(encoding).removeprefix("\ufeff"), codecs.lookup(encoding).name
+        except UnicodeError as error:
+            raise Refusal(f"{name} is not in dataset.encoding={encoding}: {error}.") from None
+    if "\0" in text[:4096]:
+        raise Refusal(f"{name} is not text, or is UTF-16 without its mark. Save it as UTF-8, or set dataset.encoding.")
+    return text, encoding
 
 
 def draft_of(path: Path) -> Path:

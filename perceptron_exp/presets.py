@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from perceptron_exp.errors import Refusal, suggest
-from perceptron_exp.files import encoding_of
+from perceptron_exp.files import decoded
 
 _PACKAGE = Path(__file__).resolve().parent
 # A wheel carries conf/ inside the package; a checkout has it alongside.
@@ -43,7 +43,8 @@ def read_yaml(path: Path) -> tuple[dict[str, Any], str | None]:
     """
     from ruamel.yaml import YAML, YAMLError
 
-    text = _with_plain_spaces(path.read_text(encoding_of(path), errors="replace"))
+    text = path.read_text("utf-8") if path.is_relative_to(PACKAGED) else decoded(path, None, str(path))[0]
+    text = _with_plain_spaces(text)
     try:
         content = YAML(typ="safe", pure=True).load(text)
     except YAMLError as error:

@@ -1,5 +1,6 @@
 """The typed schema: what each key accepts, and the frozen settings that the rest of the code reads."""
 
+import codecs
 import math
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
@@ -17,7 +18,9 @@ MAX_INPUTS = 100_000
 MAX_CELLS = 300_000_000
 MAX_CLASSES = 1_000
 MAX_FILE_BYTES = 2 * 10**9
+MAX_WORKBOOK_CELLS = 30_000_000
 MAX_TRACE_STEPS = 100_000_000
+SEPARATORS = {"tab": "\t", "semicolon": ";", "bar": "|", "comma": ",", "space": " "}  # in order of preference
 
 
 @dataclass(frozen=True)
@@ -54,6 +57,22 @@ def _labels(value: Any) -> Any:
 
 def _names(value: Any) -> list[str]:
     return [_text(item) for item in (value if isinstance(value, list | tuple) and value else [value])]
+
+
+def _encoding(value: Any) -> str:
+    try:
+        if codecs.lookup(value)._is_text_encoding:
+            return value
+    except LookupError:
+        pass
+    raise ValueError
+
+
+def _separator(value: Any) -> str:
+    value = "tab" if value == "\\t" else value
+    if value not in SEPARATORS and not (len(value) == 1 and value.isascii() and value not in '"\r\n'):
+        raise ValueError
+    return value
 
 
 def real(low: float, high: float, expects: str) -> Key:
@@ -93,6 +112,9 @@ SIZE = real(0, MAX_MAGNITUDE, "a number from 0 to 1e50")
 GATES = ("and", "or", "xor", "nand", "nor", "xnor")
 TRUTH_TABLES = (*GATES, "not", "boolean")
 _ANY_DATASET = ("kind", "seed", "products", "standardize", "test_fraction", "stratify")
+# The keys that decide what a user's table is read as. Stored folders name a table by a digest of the first, in order.
+FIRST_TABLE_KEYS = ("kind", "x", "y", "path", "target", "features", "positive", "missing", "header", "decimal")
+LATER_TABLE_KEYS = ("test_path", "labels_path", "test_labels_path", "classes", "encoding", "separator", "sheet")
 # The keys that each kind of dataset and init takes.
 KINDS: dict[str, dict[str, tuple[str, ...]]] = {
     "dataset": {
@@ -103,7 +125,7 @@ KINDS: dict[str, dict[str, tuple[str, ...]]] = {
         "teacher": (*_ANY_DATASET, "n", "dim", "margin", "noise"),
         "random_labels": (*_ANY_DATASET, "n", "dim"),
         "points": (*_ANY_DATASET, "x", "y", "positive"),
-        "csv": (*_ANY_DATASET, "path", "target", "features", "positive", "missing", "header", "decimal"),
+        "csv": (*_ANY_DATASET, *FIRST_TABLE_KEYS[3:], *LATER_TABLE_KEYS),
         "arrays": (*_ANY_DATASET, "path", "positive"),
     },
     "init": {
@@ -134,12 +156,19 @@ SETTINGS: dict[str, Key] = {
     "dataset.x": rows("a list of rows of numbers up to 1e50, such as [[0,1],[1,0]]", _numbers),
     "dataset.y": rows("a list of labels, such as [0,1]", _labels),
     "dataset.path": TEXT,
+    "dataset.test_path": optional(TEXT),
+    "dataset.labels_path": optional(TEXT),
+    "dataset.test_labels_path": optional(TEXT),
     "dataset.target": optional(TEXT),
     "dataset.features": optional(Key(list, "a list of columns, such as [height,weight]", _names)),
+    "dataset.classes": optional(Key(list, "a list of labels, such as [setosa,virginica]", _names)),
     "dataset.positive": optional(TEXT),
     "dataset.missing": one_of("error", "drop"),
     "dataset.header": optional(FLAG),
     "dataset.decimal": optional(one_of("point", "comma")),
+    "dataset.encoding": optional(Key(str, "the name of a text encoding, such as cp1251", _encoding)),
+    "dataset.separator": optional(Key(str, f"one character, or one of {', '.join(SEPARATORS)}", _separator)),
+    "dataset.sheet": optional(TEXT),
     "dataset.products": FLAG,
     "dataset.standardize": FLAG,
     "dataset.test_fraction": real(0, math.nextafter(1, 0), "a share from 0 to below 1"),
@@ -242,6 +271,13 @@ class DatasetSettings:
     missing: str = "error"
     header: bool | None = None
     decimal: str | None = None
+    test_path: str | None = None
+    labels_path: str | None = None
+    test_labels_path: str | None = None
+    classes: list[str] | None = None
+    encoding: str | None = None
+    separator: str | None = None
+    sheet: str | None = None
 
 
 @dataclass(frozen=True)

@@ -112,6 +112,13 @@ def test_charts_draw_the_median_with_the_middle_half():
     ].tolist()
 
 
+def test_the_heatmaps_shades_are_the_medians():
+    runs, axes = charts(alpha=[0.01, 0.02, 0.05], theta=[0, 1], init="uniform", seed=range(11), max_epochs=1000)
+    assert (
+        axes["heatmap"].collections[0].get_array().T.ravel().tolist() == quartiles(runs, ["alpha", "theta"])[1].tolist()
+    )
+
+
 def test_the_share_that_has_converged_counts_the_failures_too():
     runs, axes = charts(init="uniform", seed=range(60), max_epochs=20)
     finished = runs["epochs"][runs["outcome"] == "converged"]

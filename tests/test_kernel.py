@@ -16,8 +16,9 @@ from oracle import exactly, train_layer
 from perceptron_exp import streams
 from perceptron_exp.datasets.dataset import Dataset
 from perceptron_exp.learn.classify import Model
+from perceptron_exp.learn.kernel import LIMIT
 from perceptron_exp.learn.replay import Replay
-from perceptron_exp.learn.train import Problem, train
+from perceptron_exp.learn.train import Problem, prepare, train
 from perceptron_exp.settings import OUTCOMES, Rule, Settings
 
 
@@ -182,6 +183,13 @@ def test_wide_sums_equal_the_oracle_when_rounding_decides(seed, margin):
     check_against_the_oracle(*problem, False, runs=range(8))
 
 
+def test_scoring_and_small_sums_are_decided_left_to_right_too():
+    x = [[1.0, *[1e-17] * 30, -1.0]]  # left to right the net is 0; in any other order, above it
+    for y, keep in (([0], "last"), ([0], "mean"), ([1], "best")):
+        problem = in_one_form(x, y, [[1.0] * 32 + [0]], [1e-30], tie=0, rule=Rule(keep=keep))
+        check_against_the_oracle(*problem, False, runs=[0])
+
+
 def largest_sum(unit, x, start, averaged):
     """The largest magnitude that the plain loop meets."""
     w, totals, largest = start, [0] * len(start), 0
@@ -216,8 +224,7 @@ def test_a_run_is_exact_only_if_no_sum_reaches_two_to_the_53(runs, keep):
 
 @pytest.mark.parametrize("runs", [1, 70])
 def test_a_step_that_is_too_large_is_not_exact_though_the_weight_after_it_is_small(runs):
-    alpha, start = 3_100_000_000_000_001, -2_900_000_000_000_000  # 3 * alpha is odd and past 2^53
-    dataset, chosen, starts = in_one_form([[3]], [1], [[start, 0]] * runs, [alpha] * runs)
+    dataset, chosen, starts = in_one_form([[1]], [1], [[-8e14, 0.1]] * runs, [1.5e15] * runs)  # in tenths, past 2^53
     assert not train(Problem(dataset), replace(chosen, learn_theta=False), starts).exact.any()
 
 
@@ -225,11 +232,13 @@ def test_a_step_that_is_too_large_is_not_exact_though_the_weight_after_it_is_sma
     ("x", "weights", "alpha"),
     [
         ([[0, 0.5]], [2.0**52 + 1, 0], 1),  # the weight of an input that is always 0 does not fit in tenths
-        ([[1e-9, 0]], [0, 0], 1e-9),  # nets would be in units of 10^-27
+        ([[1e-9, 0]], [-1e-9, 0], 1e-5),  # nets would be in units of 10^-23
+        ([[1, 1]], [-1, 0], 2.0**60),  # too large to be read as a decimal, though the run makes no update
     ],
 )
 def test_numbers_that_do_not_fit_the_units_are_left_as_floats(x, weights, alpha):
     problem = in_one_form(x, [0], [[*weights, 0]], [alpha])
+    assert (prepare(Problem(problem[0]), *problem[1:], None, True)[0].knobs[0, LIMIT] < np.inf) == (alpha == 1)
     check_against_the_oracle(*problem, False, runs=[0])
 
 

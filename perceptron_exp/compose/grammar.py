@@ -1,5 +1,6 @@
 """Hydra's override grammar, without its traps: decimal ranges, `logspace`, and paths as they are typed."""
 
+import glob
 import math
 import os
 import random
@@ -22,10 +23,20 @@ from perceptron_exp.sweeps.plan import Steps
 
 MAX_LISTED = 1_000_000  # values of an axis that cannot be kept as a range
 _OVERRIDE = re.compile(r"(~|\+\+|\+)?([\w$./@-]+)(?:=(.*))?", re.DOTALL)
-_SWEEPABLE_NAMES = ("dataset.path", "dataset.target", "dataset.positive")
-AS_TYPED = (*_SWEEPABLE_NAMES, "dataset.features", "mlflow.experiment", "mlflow.uri", "hydra.sweep.dir")
+_PATHS = ("dataset.path", "dataset.test_path", "dataset.labels_path", "dataset.test_labels_path")
+_SWEEPABLE_NAMES = (*_PATHS, "dataset.target", "dataset.positive", "dataset.sheet")
+_LISTS_OF_NAMES = ("dataset.features", "dataset.classes")
+_GLOB = re.compile(r"""glob\(\s*['"]?(.*?)['"]?\s*\)""")
+AS_TYPED = (
+    *_SWEEPABLE_NAMES,
+    *_LISTS_OF_NAMES,
+    "dataset.separator",
+    "mlflow.experiment",
+    "mlflow.uri",
+    "hydra.sweep.dir",
+)
 # For these keys, lists nested this deep are one value. Only a list of such values sweeps.
-_LIST_DEPTH = {"dataset.x": 2, "dataset.y": 2, "dataset.features": 1, "init.weights": 2}
+_LIST_DEPTH = {"dataset.x": 2, "dataset.y": 2, "init.weights": 2} | dict.fromkeys(_LISTS_OF_NAMES, 1)
 
 
 @dataclass(frozen=True)
@@ -108,6 +119,8 @@ def spelled(name: str, value: Any) -> str:
     key = name.lstrip("+")
     # Text for a number or a group is itself grammar: "logspace(0.01,1,5)", "${seed}", "glob(*)".
     is_grammar = key in GROUPS or key not in KEYS or KEYS[key].type is not str
+    if key == "dataset.path" and isinstance(value, str) and _GLOB.fullmatch(value):
+        return f"{name}={value}"
     values = value if _depth(value) > _LIST_DEPTH.get(key, 0) else [value]
     if len(values) > 1 and key in OPTIONS:
         raise Refusal(f"{key} cannot be swept. Give it one value.")
@@ -137,20 +150,30 @@ def _as_range(value: Any) -> Any:
 
 def _as_typed(key: str, text: str) -> list[Any] | None:
     """Values for the keys that hold names, which may have any characters. None leaves them to Hydra's parser."""
-    if key == "dataset.path" and _is_file(text):
+    if key in _PATHS and _is_file(text):
         return [without_interpolation(text)]
+    if key == "dataset.path" and (pattern := _GLOB.fullmatch(text)):
+        return _matching_files(pattern[1])
     if text in ("null", "") or re.search(r"""\$\{|(^|[,\[])\s*['"]|^(choice|range|sort|shuffle|str)\(""", text):
         return None
-    if key == "dataset.features":
+    if key in _LISTS_OF_NAMES:
         lists = re.findall(r"\[(.*?)\](?:,|$)", text)
         if not lists and "," in text:
-            raise Refusal(f"dataset.features takes a list. Write dataset.features=[{text}].")
+            raise Refusal(f"{key} takes a list. Write {key}=[{text}].")
         return [[name.strip() for name in names.split(",")] for names in lists or [text]]
     if key in _SWEEPABLE_NAMES:
         if re.fullmatch(r"\[.*,.*\]", text):
             raise Refusal(f"{key} takes one value. To sweep, write {key}={text[1:-1]} without the brackets.")
         return [None if name == "null" else name.strip() for name in text.split(",")]
     return [text]
+
+
+def _matching_files(pattern: str) -> list[str]:
+    """In the order that people count in: 2.csv comes before 10.csv."""
+    paths = map(Path, glob.glob(os.path.expanduser(pattern), recursive=True))  # noqa: PTH111, PTH207 (absolute too)
+    if not (files := [without_interpolation(path.as_posix()) for path in paths if path.is_file()]):
+        raise Refusal(f"dataset.path: no file matches {pattern} (the working directory is {Path.cwd()}).")
+    return sorted(files, key=lambda name: (re.sub(r"\d+", lambda digits: digits[0].zfill(20), name), name))
 
 
 def _is_file(text: str) -> bool:

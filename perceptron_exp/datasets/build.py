@@ -15,11 +15,18 @@ import numpy as np
 from perceptron_exp.datasets import generated, splits
 from perceptron_exp.datasets.dataset import Dataset, from_arrays, with_positive
 from perceptron_exp.errors import Refusal
-from perceptron_exp.settings import MAX_CELLS, MAX_FILE_BYTES, MAX_INPUTS, MAX_MAGNITUDE, MAX_SAMPLES, DatasetSettings
+from perceptron_exp.settings import (
+    FIRST_TABLE_KEYS,
+    LATER_TABLE_KEYS,
+    MAX_CELLS,
+    MAX_INPUTS,
+    MAX_MAGNITUDE,
+    MAX_SAMPLES,
+    DatasetSettings,
+)
 
 # Kinds whose samples the user supplies. They are read once, and travel with the sweep folder.
 TABLES = ("points", "csv", "arrays")
-TABLE_KEYS = ("kind", "x", "y", "path", "target", "features", "positive", "missing", "header", "decimal")
 
 
 class Shape(NamedTuple):
@@ -30,7 +37,9 @@ class Shape(NamedTuple):
 
 def table_key(settings: DatasetSettings) -> str:
     """Equal for settings that read the same table."""
-    return hashlib.sha256(json.dumps([getattr(settings, name) for name in TABLE_KEYS]).encode()).hexdigest()[:16]
+    first = [getattr(settings, name) for name in FIRST_TABLE_KEYS]
+    later = [[name, value] for name in LATER_TABLE_KEYS if (value := getattr(settings, name)) is not None]
+    return hashlib.sha256(json.dumps(first + later).encode()).hexdigest()[:16]
 
 
 def is_random(settings: DatasetSettings) -> bool:
@@ -40,16 +49,12 @@ def is_random(settings: DatasetSettings) -> bool:
 def read_table(settings: DatasetSettings) -> Dataset:
     if settings.kind == "points":
         return from_arrays(settings.x, settings.y, settings.positive)
-    path = Path(settings.path).expanduser()
-    if not path.is_file():
-        raise Refusal(f"dataset.path: there is no file {path} (the working directory is {Path.cwd()}).")
-    if path.stat().st_size > MAX_FILE_BYTES:
-        raise Refusal(f"dataset.path: {path} has {path.stat().st_size / 1e9:.1f} GB, past the limit of 2 GB.")
-    if settings.kind == "arrays":
-        return load_arrays(path, settings.positive)
-    from perceptron_exp.datasets.csv_table import read_csv
+    if settings.kind == "arrays" and _is_saved_table(path := Path(settings.path).expanduser()):
+        table = load_arrays(path)
+        return table if settings.positive is None else with_positive(table, settings.positive, path.name)
+    from perceptron_exp.datasets.tables.read import read_files
 
-    return read_csv(path, settings)
+    return read_files(settings)
 
 
 def still_gives(settings: DatasetSettings, digest: str) -> bool:
@@ -61,23 +66,29 @@ def still_gives(settings: DatasetSettings, digest: str) -> bool:
 
 
 def save_arrays(dataset: Dataset, path: Path) -> None:
-    about = json.dumps({"features": dataset.features, "classes": dataset.classes, "about": dataset.about})
-    np.savez(path, x=dataset.x[0], y=dataset.targets[0].T, rows=dataset.row_numbers()[0], about=about)
+    about = {"features": dataset.features, "classes": dataset.classes, "about": dataset.about, "test": dataset.test}
+    np.savez(path, x=dataset.x[0], y=dataset.targets[0].T, rows=dataset.row_numbers()[0], about=json.dumps(about))
 
 
-def load_arrays(path: Path, positive: str | None = None) -> Dataset:
+def _is_saved_table(path: Path) -> bool:
+    """Whether `save_arrays` wrote the file. It packs nothing, so the file's size bounds what it holds."""
+    try:
+        with zipfile.ZipFile(path) as archive:
+            members = {member.filename: member.compress_type for member in archive.infolist()}
+    except (OSError, zipfile.BadZipFile):
+        return False
+    return members == dict.fromkeys(("x.npy", "y.npy", "rows.npy", "about.npy"), zipfile.ZIP_STORED)
+
+
+def load_arrays(path: Path) -> Dataset:
+    """What `save_arrays` wrote."""
     try:
         with np.load(path, allow_pickle=False) as archive:
-            arrays = {name: archive[name] for name in archive}
-        x, y = arrays["x"], arrays["y"]
+            x, y, rows, about = archive["x"], archive["y"], archive["rows"], json.loads(str(archive["about"]))
+        names = tuple(about["features"]), tuple(about["classes"])
     except (ValueError, KeyError, TypeError, EOFError, zipfile.BadZipFile, zlib.error):
-        raise Refusal(f"{path} is not a whole .npz file with the arrays x and y.") from None
-    if "about" not in arrays:
-        return from_arrays(x, y, positive)
-    about = json.loads(str(arrays["about"]))
-    names = tuple(about["features"]), tuple(about["classes"])
-    dataset = Dataset(x[None], y.T[None], *names, rows=arrays["rows"][None], about=about["about"])
-    return dataset if positive is None else with_positive(dataset, positive, path.name)
+        raise Refusal(f"{path} is not a whole copy of a sweep's table.") from None
+    return Dataset(x[None], y.T[None], *names, test=about.get("test", 0), rows=rows[None], about=about["about"])
 
 
 def shape_of(settings: DatasetSettings, tables: Mapping[str, Dataset]) -> Shape:
@@ -85,6 +96,8 @@ def shape_of(settings: DatasetSettings, tables: Mapping[str, Dataset]) -> Shape:
     if settings.kind in TABLES:
         table = tables[table_key(settings)]
         samples, inputs, neurons = table.x.shape[1], table.inputs, table.neurons
+        if table.test and settings.test_fraction:
+            raise Refusal("This table has test rows of its own, from dataset.test_path. Remove dataset.test_fraction.")
         if settings.products and inputs > 1 and abs(table.x).max() ** 2 > MAX_MAGNITUDE:
             raise Refusal("dataset.products would give magnitudes past 1e50. Scale the data down first.")
     elif settings.kind in generated.RANDOM:

@@ -75,6 +75,8 @@ class Dataset:
         digest.update(np.ascontiguousarray(self.row_numbers(), "<i8").data)
         digest.update(np.ascontiguousarray(self.x, "<f8").data)
         digest.update(np.ascontiguousarray(self.targets).data)
+        if self.test:
+            digest.update(str(self.test).encode())
         return digest.hexdigest()
 
 

@@ -97,7 +97,7 @@ def settings_columns(plan: Plan, runs: np.ndarray, names: Iterable[str]) -> dict
     return arrays
 
 
-def runs_table(plan: Plan, runs: np.ndarray, trained: Sequence[tuple["Batch", "Fits"]]) -> pa.Table:
+def runs_table(plan: Plan, runs: np.ndarray, trained: Sequence[tuple["Batch", "Fits"]], is_tested: bool) -> pa.Table:
     """Settings and training results. Diagnosis adds the THEORY columns."""
     places = [place(batch.piece.rows) for batch, _ in trained]
 
@@ -124,7 +124,7 @@ def runs_table(plan: Plan, runs: np.ndarray, trained: Sequence[tuple["Batch", "F
     for name in ("epochs", "updates", "errors"):
         columns[name] = numbers(gathered((getattr(fits, name) for _, fits in trained), np.int64))
     columns["accuracy"] = numbers(gathered((fits.accuracy for _, fits in trained), float))
-    if any(any(column.sample()) for column in plan.columns["dataset.test_fraction"]):
+    if is_tested:
         tested = gathered((fits.test_accuracy for _, fits in trained), float)
         columns["test_accuracy"] = numbers(tested, ~np.isnan(tested))
     columns["weights"], columns["thresholds"] = lists("weights"), lists("thresholds")

@@ -30,7 +30,14 @@ class Additions:
 
 ADDED_IN = {
     2: Additions(
-        settings={"init.digits": None, "dataset.stratify": False},
+        settings={
+            "init.digits": None,
+            "dataset.stratify": False,
+            **dict.fromkeys(
+                ("dataset.test_path", "dataset.labels_path", "dataset.test_labels_path", "dataset.classes")
+            ),
+            **dict.fromkeys(("dataset.encoding", "dataset.separator", "dataset.sheet")),
+        },
         causes=(reasons.UNCONFIRMED,),
         manifest={"command_needs": ["the defaults of format 1"], "notes": []},
     ),

@@ -16,6 +16,7 @@ from perceptron_exp.sweeps.batches import Batch, Trainer, batches
 from perceptron_exp.sweeps.diagnosis import Answered, Diagnosis
 from perceptron_exp.sweeps.plan import Plan
 from perceptron_exp.sweeps.store import Sweep
+from perceptron_exp.sweeps.tables import holds_rows_out
 
 Trained = tuple[range, list[Batch], pa.Table]
 
@@ -46,12 +47,13 @@ class Runner:
     def train(self, chunks: list[range]) -> Iterator[Trained]:
         """Chunks in order. The next are under way meanwhile, so that one slow run leaves no core idle."""
         shares = 1 if self.threads == 1 else -(-4 * self.threads // max(len(chunks), 1))
+        is_tested = holds_rows_out(self.plan)
         ahead: deque[tuple[range, list[Batch], list[Future[Fits]]]] = deque()
 
         def oldest() -> Trained:
             chunk, cut, futures = ahead.popleft()
             trained = [(batch, future.result()) for batch, future in zip(cut, futures)]
-            return chunk, cut, columns.runs_table(self.plan, np.arange(chunk.start, chunk.stop), trained)
+            return chunk, cut, columns.runs_table(self.plan, np.arange(chunk.start, chunk.stop), trained, is_tested)
 
         for chunk in chunks:
             cut = list(batches(self.plan, np.arange(chunk.start, chunk.stop), shares))

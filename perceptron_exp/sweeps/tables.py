@@ -8,7 +8,7 @@ from pathlib import Path
 
 from perceptron_exp.datasets import build
 from perceptron_exp.learn import auto
-from perceptron_exp.settings import DatasetSettings, Settings
+from perceptron_exp.settings import FIRST_TABLE_KEYS, LATER_TABLE_KEYS, DatasetSettings, Settings
 from perceptron_exp.sweeps.plan import Column, Plan, Variant
 
 
@@ -21,7 +21,7 @@ def _axes_of(variant: Variant, names: list[str]) -> tuple[int, ...]:
 
 
 def _table_keys() -> list[str]:
-    return [f"dataset.{name}" for name in build.TABLE_KEYS]
+    return [f"dataset.{name}" for name in (*FIRST_TABLE_KEYS, *LATER_TABLE_KEYS)]
 
 
 def _along(plan: Plan, variant: Variant, axes: tuple[int, ...]) -> Iterator[Settings]:
@@ -40,10 +40,16 @@ def sources_of(plan: Plan) -> dict[str, DatasetSettings]:
     }
 
 
+def holds_rows_out(plan: Plan) -> bool:
+    """Whether any run has a test accuracy."""
+    splits = any(any(column.sample()) for column in plan.columns["dataset.test_fraction"])
+    return splits or any(plan.tables[key].test for key in sources_of(plan))
+
+
 def with_orders(plan: Plan) -> tuple[Plan, list[str]]:
     """The plan with the order to be used in place of each `auto`, and a note for each table that is shuffled."""
     notes: dict[str, None] = {}
-    order_for = cache(lambda key: auto.order_for(plan.tables[key]))
+    order_for = cache(lambda key: auto.order_for(plan.tables[key].training_rows()))
 
     def chosen(settings: Settings) -> str:
         if settings.order != "auto":

@@ -1,3 +1,5 @@
+import gzip
+import re
 import shutil
 
 import pytest
@@ -11,6 +13,7 @@ from perceptron_exp.settings import DatasetSettings
 CLEAN = "size,mass,kind\n1.5,60.25,cat\n-0.75,1280.5,dog\n2,3,cat\n0.1,45,dog\n"
 ROWS = CLEAN.partition("\n")[2]
 EUROPEAN = CLEAN.replace(",", ";").replace(".", ",")
+BITS = "1,0,1,1\n-1,1,1,0\n1,1,0,0\n-1,0,0,1\n"
 
 
 def read(content, **settings):
@@ -54,7 +57,36 @@ def indexed(header):
         CLEAN.encode("utf-8-sig"),
         CLEAN.replace(",", "\t").encode("utf-16"),
         EUROPEAN.replace("size", "Größe").encode("cp1252"),
-        CLEAN.replace("cat", "кошка").replace("dog", "собака").encode("cp1251"),
+        CLEAN.replace(",", " "),
+        CLEAN.replace(",", "|"),
+        EUROPEAN.replace(";", "  "),
+        re.sub(r",(?=[a-z]+$)", "\t", ROWS, flags=re.MULTILINE).replace(",", " "),
+        "".join("".join(cell.rjust(10) for cell in row.split(",")) + "  \n" for row in CLEAN.split()),
+        "Weights of four pets in spring\n" + CLEAN.replace(",", " "),
+        CLEAN.replace(",", " ").replace("cat", '"big cat"'),
+        CLEAN.replace(",", "\t").replace("cat", "class 1").replace("dog", "class 2"),
+        CLEAN.replace("cat", "Team # 1").replace("dog", "Team # 2"),
+        ROWS.replace("cat\n", "0  # first, and best\n").replace("dog", "1"),
+        "# Pets\n# weighed in spring\n" + CLEAN.replace("cat\n", "cat # asleep\n% 9,9,bird\n") + "// the end",
+        "4 2\n" + ROWS.replace(",", " "),
+        "4\n" + CLEAN,
+        CLEAN + "Total,1388.75,\n",
+        CLEAN + "2.85,1388.75,Total\n\nSource: the vet\n",
+        CLEAN.replace("kind", "dog"),
+        indexed("pet_id,size,mass,kind\n"),
+        indexed("No.,size,mass,kind\n"),
+        indexed("#,size,mass,kind\n"),
+        indexed(",0,1,0\n"),
+        "".join(f"{row},{key}\n" for row, key in zip(CLEAN.split(), ("PetId", "a7", "b2", "c4", "d1"))),
+        *(
+            "".join(
+                f"{kind},{a},{b}\n" for a, b, kind in (row.split(",") for row in CLEAN.replace("kind", name).split())
+            )
+            for name in ("Label", "class", "target", "y")
+        ),
+        CLEAN.replace("size,mass", "x,y"),
+        CLEAN.replace("cat", "N", 1).replace("cat", "no").replace("dog", "Y", 1).replace("dog", "yes"),
+        gzip.compress(CLEAN.encode()),
         *(
             CLEAN.replace("cat", a).replace("dog", b)
             for a, b in (("0", "1"), ("-1", "+1"), ("1", "2.0"), ("no", "Yes"))
@@ -81,7 +113,23 @@ def test_accents_survive_and_truth_values_are_numbers():
         (CLEAN.replace("2,3", "2,3kg"), "row 4, column mass: '3kg' is not a number", {"features": ["size"]}),
         (CLEAN.replace("2,3", "2,inf"), "row 4, column mass: 'inf'", None),
         ("kind,a,b\ncat,1,0\ndog,2,1\n", "row 2, column kind.*dataset.target", {"target": " KIND "}),
-        ("y,a,b\n0,1,0.5\n1,2,1.5\n1,3,2.5\n", "column b holds measurements.*dataset.target", {"target": "1"}),
+        ("a,b,c\n0.1,1,0.5\n1,2,1.5\n2,3,2.5\n", "column c holds measurements.*dataset.target", {"target": "2"}),
+        ("4,0,90,0\n9,70,0,0\n4,0,80,0\n9,60,5,0\n", "column 1 looks more like.*dataset.target", {"target": "1"}),
+        ("4,0,3\n9,70,0\n4,0,8\n9,60,0\n4,1,3\n9,2,8\n", "column 1 looks more like", {"target": "1"}),
+        (BITS, "column 1 looks more like.*dataset.target", {"target": "1"}),
+        ("".join(f"{k}.5,{k % 2},{60 + 3 * k}\n" for k in range(12)), "column 3 holds measurements", {"target": "2"}),
+        ("0.5,1,0\n1.5,2,0\n2.5,1,0\n", "column 3 has the one label 0", {"target": "2"}),
+        ("class,target,a\n0,1,0.5\n1,0,1.5\n", "any of the columns class, target", {"target": "class"}),
+        ("2019,2020,2021\n" + ROWS.replace("cat", "0").replace("dog", "1"), "row 1.*dataset.header", {"header": True}),
+        ("4 2 1\n" + ROWS.replace(",", " ").replace("cat", "0").replace("dog", "1"), "row 1.*header", {"header": True}),
+        (CLEAN.replace("kind\n", "kind\n-,-,bird\n"), "row 2, column size: '-' is a missing", {"missing": "drop"}),
+        (CLEAN.replace("kind\n", "kind\ncm,cm,pet\n"), "row 2, column size: 'cm' is not a number", None),
+        ("owner_id,a,y\n7,0.5,0\n7,1.5,1\n8,1,1\n", "owner_id is named like an id, yet repeats", {"features": ["a"]}),
+        ("day,a,y\n" + "".join(f"{k},0.5,{k % 2}\n" for k in range(1, 21)), "day counts 1, 2", {"features": ["a"]}),
+        ("120 340\t0\n510 220\t1\n", "'510 220' could be one number or several", {"separator": "space"}),
+        ("a,region\n1,EU\n2,NA\n3,AS\n", "'NA' could be a class or a missing", {"classes": ["EU", "NA"]}),
+        (CLEAN.encode("utf-16-le"), "not text, or is UTF-16 without", {"encoding": "utf-16-le"}),
+        ("a:b:y\n1:2:0\n3:4:1\n", "one column.*dataset.separator", {"separator": ":"}),
         ("a;y\n1,234;0\n2,500;1\n", "row 2, column a: '1,234'.*dataset.decimal", {"decimal": "comma"}),
         ("a;y\n1.234;0\n12;1\n", "row 2, column a: '1.234'.*dataset.decimal", {"decimal": "point"}),
         ("a;y\n1,5;0\n2.5;1\n", "row 2.*decimal comma.*row 3", None),
@@ -95,7 +143,7 @@ def test_accents_survive_and_truth_values_are_numbers():
         (CLEAN.replace("dog", "cat"), "the one label cat", {"positive": "cat"}),
         ("a,b,y\n", "no rows", None),
         ("", "is empty", None),
-        ("1 2 0\n3 4 1\n", "one column", None),
+        ("# nothing\n", "is empty, but for comments", None),
     ],
 )
 def test_what_is_wrong_or_ambiguous_is_named_with_its_cure(content, message, cure):
@@ -103,6 +151,39 @@ def test_what_is_wrong_or_ambiguous_is_named_with_its_cure(content, message, cur
         read(content)
     if cure:
         assert read(content, **cure).train >= 2
+
+
+def test_a_measurement_is_kept_whatever_its_name_and_y_and_n_are_numbers():
+    assert read("NO2,NO,id,smog\n0.1,0.6,0.5,0\n0.6,0.5,0.25,1\n0.2,0.9,2,1\n").features == ("NO2", "NO", "id")
+    assert read("NO,a,smog\n40,0.6,0\n12,0.5,1\n77,0.9,1\n").features == ("NO", "a")
+    votes = read("y,n,buy\nn,n,skip\nY,y,buy\n", positive="skip")
+    assert (votes.x[0].tolist(), votes.targets.ravel().tolist()) == ([[1, 0], [0, 0], [1, 1]], [0, 1, 0])
+
+
+def test_a_region_named_na_is_never_dropped_in_silence():
+    regions = "a,region\n1,Europe\n2,NA\n3,Asia\n4,NA\n5,\n"
+    with pytest.raises(Refusal, match=r"dataset.classes=\[Europe,Asia,NA\]"):
+        read(regions, missing="drop")
+    assert read(regions, classes=["Europe", "Asia", "NA"]).classes == ("Asia", "Europe", "NA")
+    assert read(regions, classes=["europe", "asia"]).rows.tolist() == [[1, 3]]
+    assert read(regions, positive="NA", missing="drop").targets.ravel().tolist() == [0, 1, 0, 1]
+
+
+def test_the_console_says_what_was_decided():
+    table = "4\nNr,Größe,label,b\n1,0.5,0,1 # first\n2,1.5,1,2\n3,1,0,3\n4,2,1,1\nSum,5,2,7\n"
+    assert read(table.encode("cp1252")).about == (
+        "Read t.csv: 4 rows; 2 features (Größe, b); column Nr skipped as an id; target label; "
+        "positive class 1, against 0; the footer from row 7 (Sum) skipped; "
+        "read as windows-1252 (dataset.encoding gives another); 1 comment skipped."
+    )
+    assert "row 1 skipped as counts" in read("4 2\n" + ROWS.replace(",", " ")).about
+
+
+def test_other_code_pages_are_named_by_the_user():
+    content = CLEAN.replace("cat", "кошка").replace("dog", "собака").encode("cp1251")
+    assert read(content, encoding="cp1251").classes == ("кошка", "собака")
+    with pytest.raises(Refusal, match=r"not in dataset\.encoding=utf-8"):
+        read(content, encoding="utf-8")
 
 
 def test_unknown_columns_and_labels_are_named():

@@ -1,0 +1,183 @@
+"""Tables in text files, whatever parts their cells."""
+
+import io
+import itertools
+import re
+import warnings
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import Any
+
+import pandas as pd
+import pyarrow as pa
+
+from perceptron_exp.datasets.tables import layout, numbers
+from perceptron_exp.datasets.tables.layout import HEAD, Row
+from perceptron_exp.datasets.tables.sheet import Sheet, check_size
+from perceptron_exp.errors import Refusal, counted
+from perceptron_exp.files import decoded
+from perceptron_exp.settings import MAX_CELLS, SEPARATORS, DatasetSettings
+
+_COMMENT = re.compile(
+    r"""("[^"\r\n]*")                                 # no comment starts inside quotes
+    | (?<![^\r\n]) [ \t]* (?: % | // | \#(?![A-Z/0]+[!?,;\t]|[,;\t]) ) [^\r\n]*  # a line; not #N/A, nor a column #
+    | (?: (?<=\d)[ \t]*\#(?!N/A) | (?<=[^\s,;])[ \t]+\#[ \t]+(?=[^\W\d]) ) [^\r\n]*  # after a cell, but not "Team # 2"
+    """,
+    re.VERBOSE,
+)
+_MISSING_SPELLINGS = ["", "NA", "N/A", "NaN", "nan", "?"]  # the commonest, which the parser takes at full speed
+# From 3.1 on, pandas rounds every number correctly without being asked.
+_PRECISELY = {"float_precision": "round_trip"} if tuple(map(int, pd.__version__.split(".")[:2])) < (3, 1) else {}
+
+
+@dataclass(frozen=True)
+class _Text:
+    name: str
+    source: Path | bytes  # in UTF-8. pandas reads a file on all cores, and bytes on one.
+    lines: list[str]  # the first few
+    separator: str = ","
+
+    def parse(self, width: int, **options: Any) -> pd.DataFrame:
+        """Blank lines stay, so that a row's position gives its number."""
+        with warnings.catch_warnings():
+            warnings.simplefilter("ignore", pd.errors.DtypeWarning)  # a column may be part numbers, part text
+            return pd.read_csv(
+                self.source if isinstance(self.source, Path) else io.BytesIO(self.source),
+                sep=r"\s+" if self.separator == " " else self.separator,
+                header=None,
+                names=range(width),
+                index_col=False,
+                compression=None,
+                skip_blank_lines=False,
+                skipinitialspace=self.separator not in " \t",
+                keep_default_na=False,
+                **_PRECISELY,
+                **options,
+            )
+
+    def head(self) -> list[Row]:
+        width = 1 + max(
+            len(line.split()) if self.separator == " " else line.count(self.separator) for line in self.lines
+        )
+        check_size(self.name, 1, width)
+        cells = self.parse(width, nrows=len(self.lines), dtype=object, na_filter=False).to_numpy()
+        return [[cell.strip(' \t\N{NO-BREAK SPACE}"') for cell in row] for row in cells.tolist()]
+
+
+def read_text(name: str, path: Path, settings: DatasetSettings) -> Sheet:
+    text, remarks, commented_header = _opened(name, path, settings.encoding)
+    text = replace(text, separator=_separator(text, settings.separator))
+    try:
+        head = text.head()
+        found = layout.find_layout(name, head, settings.header, is_spaced=text.separator == " ")
+        if found.names is None and settings.header is None and commented_header:
+            found = replace(found, names=_names_in(commented_header, text, found.width))
+        return _body(text, head, found, settings).saying(*remarks)
+    except pd.errors.ParserError as error:
+        if ragged := re.search(r"Expected (\d+) fields in line (\d+), saw (\d+)", str(error)):
+            raise layout.ragged(name, int(ragged[2]), int(ragged[3]), int(ragged[1])) from None
+        if quote := re.search(r"EOF inside string starting at row (\d+)", str(error)):
+            raise Refusal(f"{name}, row {int(quote[1]) + 1}: a quote is never closed.") from None
+        raise Refusal(f"{name} cannot be read as a table: {error}") from None
+
+
+def _opened(name: str, path: Path, encoding: str | None) -> tuple[_Text, list[str], str]:
+    """The text without its comments, what to say of it, and the last comment above its first row."""
+    if path.stat().st_size > MAX_CELLS // 2:  # a smaller file cannot fill the memory before it is refused
+        with path.open("rb") as file:
+            check_size(name, sum(block.count(b"\n") for block in iter(lambda: file.read(2**20), b"")), 1)
+    whole, encoding = decoded(path, encoding, name)
+    remarks = [] if encoding == "utf-8" else [f"read as {encoding} (dataset.encoding gives another)"]
+    comments: list[re.Match[str]] = []
+
+    def blanked(match: re.Match[str]) -> str:
+        if not match[1]:
+            comments.append(match)
+        return match[1] or ""
+
+    text = _COMMENT.sub(blanked, whole) if "#" in whole or "%" in whole or "/" in whole else whole
+    lines = _first_lines(text)
+    if not any(line.strip() for line in lines):
+        raise Refusal(f"{name} is empty{', but for comments' if comments else ''}.")
+    if comments:
+        remarks.append(f"{counted(len(comments), 'comment')} skipped")
+    leading = next(at for at, line in enumerate(lines) if line.strip())
+    above = [line for line in _first_lines(whole)[:leading] if line.strip()]
+    source = path if encoding == "utf-8" and not comments else text.encode()
+    return _Text(name, source, lines), remarks, above[-1].lstrip("#%/ \t") if above else ""
+
+
+def _first_lines(text: str) -> list[str]:
+    """Enough to hold HEAD that are not blank, or fewer if they are very long."""
+    lines: list[str] = []
+    filled = 0
+    for match in re.finditer(r"([^\r\n]*)(\r\n?|\n|$)", text):
+        lines.append(match[1])
+        filled += bool(match[1].strip())
+        if filled == HEAD or (filled > 8 and match.end() > 2**20) or len(lines) > 100 * HEAD:
+            break
+    return lines
+
+
+def _separator(text: _Text, given: str | None) -> str:
+    """The one that parts most lines, and leaves the fewest cells that hold several numbers."""
+    if given:
+        return SEPARATORS.get(given, given)
+    lines = [re.sub(r'"[^"]*"', "0", row[0]) for row in layout.typical([[line.strip(" ")] for line in text.lines])[:20]]
+    muddle = {}
+    for separator in SEPARATORS.values():
+        rows = [line.split(None if separator == " " else separator)[:100] for line in lines]
+        cells = [cell.strip() for cell in itertools.chain(*rows)]
+        if 2 * sum(len(row) > 1 for row in rows) >= len(rows) and any(map(_is_value, cells)):
+            muddle[separator] = sum(map(_holds_several, cells)) / len(cells)
+    chosen = min(muddle, key=muddle.__getitem__, default=",")
+    grouped = re.search(r"(?<![^\t])\d{1,3}( \d{3})+(?![^\t])", lines[0])
+    if chosen == "\t" and grouped and len({len(line.split()) for line in lines}) == 1:
+        raise Refusal(
+            f"{text.name}: {grouped[0]!r} could be one number or several. "
+            "Set dataset.separator=tab or dataset.separator=space."
+        )
+    return chosen
+
+
+def _is_value(cell: str) -> bool:
+    return numbers.is_number(cell) or numbers.is_flag(cell)
+
+
+def _holds_several(cell: str) -> bool:
+    parts = re.split(r"[\s,;|]+", cell)
+    values = sum(map(_is_value, parts))
+    return not _is_value(cell) and (values > 1 or (values == 1 and bool(re.search(r"[\t,;|]", cell))))
+
+
+def _names_in(comment: str, text: _Text, width: int) -> Row | None:
+    """numpy.savetxt writes the header as a comment."""
+    names = [name.strip(' "') for name in comment.split(None if text.separator == " " else text.separator)]
+    return names if len(names) == width and all(names) and not any(map(numbers.is_number, names)) else None
+
+
+def _body(text: _Text, head: list[Row], found: layout.Layout, settings: DatasetSettings) -> Sheet:
+    rows = head[found.first :]
+    lines = text.lines[found.first :]
+    width = max(found.width, len(found.names or ()), *map(layout.extent, rows), 1)
+    if text.separator != " ":  # room for separators at the end of a line
+        width = max(width, *(re.sub(r'"[^"]*"', "", line).count(text.separator) + 1 for line in lines), 1)
+    cells = {j: pa.array([row[j] for row in rows], pa.string()) for j in found.numeric[:100]}
+    decimal = (
+        settings.decimal
+        or numbers.decimal_mark(
+            cells, lambda j, at: f"{text.name}, row {found.first + at + 1}, column {j + 1}: {rows[at][j]!r}"
+        )[0]
+    )
+    size = text.source.stat().st_size if isinstance(text.source, Path) else len(text.source)
+    if size > MAX_CELLS:
+        check_size(text.name, size * len(lines) // sum(len(line) + 1 for line in lines) // 2, found.width)
+    body = text.parse(
+        width,
+        skiprows=found.first,
+        decimal="," if decimal == "comma" and text.separator != "," else ".",
+        # Where the mark may yet prove to be a comma, 1.234 must stay as it is written.
+        dtype=str if (decimal, text.separator) in ((None, ";"), ("comma", ",")) else None,
+        na_values={j: _MISSING_SPELLINGS if j in found.numeric or j >= found.width else [""] for j in range(width)},
+    )
+    return layout.sheet_of(text.name, body, found, settings.header, decimal)
