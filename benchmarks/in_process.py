@@ -91,13 +91,20 @@ def csv():
     import pyarrow as pa
     import pyarrow.csv
 
+    def ours(rows, separator):
+        rng = np.random.default_rng(0)
+        columns = {f"f{j}": rng.normal(size=rows).round(4) for j in range(20)} | {"y": rng.integers(0, 2, rows)}
+        pyarrow.csv.write_csv(pa.table(columns), "large.txt", pyarrow.csv.WriteOptions(delimiter=separator))
+        settings = DatasetSettings("csv", path="large.txt")
+        assert np.array_equal(read_table(settings).x[0, :, 19], columns["f19"])
+        return call(lambda: read_table(settings), 7)
+
     heading("Reading a table, against `pandas.read_csv`")
-    rng = np.random.default_rng(0)
-    columns = {f"f{j}": rng.normal(size=1_000_000).round(4) for j in range(20)} | {"y": rng.integers(0, 2, 1_000_000)}
-    pyarrow.csv.write_csv(pa.table(columns), "large.csv")
-    mine = call(lambda: read_table(DatasetSettings("csv", path="large.csv")), 7)
-    within("1,000,000 rows x 20", mine, call(lambda: pd.read_csv("large.csv"), 7), 1.5)
-    Path("large.csv").unlink()
+    for name, separator in (("commas", ","), ("spaces", " ")):
+        tenth, whole = ours(100_000, separator), ours(1_000_000, separator)
+        within(f"1,000,000 rows x 20, {name}", whole, call(partial(pd.read_csv, "large.txt", sep=separator), 7), 1.5)
+        within("the same, against ourselves on 100,000 rows", whole, tenth, 12)
+    Path("large.txt").unlink()
 
 
 def loop_over_clouds(runs=500):

@@ -39,7 +39,7 @@ def cli(*arguments, status=0, env=None, **options):
 def paste(command, **options):
     """Run a command that the product printed, in this system's own shell."""
     path = f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}"
-    return _checked(command, 0, {"PATH": path}, shell=True, **options)
+    return _checked(command.strip(), 0, {"PATH": path}, shell=True, **options)
 
 
 def _checked(command, status, env, **options):

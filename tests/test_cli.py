@@ -82,6 +82,27 @@ def test_the_summary_pools_seeds_alone_and_counts_failures_as_infinite(seed_firs
     assert pd.read_csv(results.folder / "summary.csv")["median_epochs"].equals(results.summary["median_epochs"])
 
 
+def test_the_summary_and_the_console_count_what_the_runs_hold():
+    grid = ("dataset=random_labels", "dataset.n=5,7", "seed=range(40)", "max_epochs=30", "report.diagnose=1000")
+    printed, results = cli(*grid, *BARE).stdout, load()
+    for row, (_, runs) in zip(results.summary.itertuples(), results.runs.groupby("dataset.n"), strict=True):
+        causes = runs["reason"][runs["outcome"] != "converged"].str.partition(":")[0].value_counts()
+        assert (row.cycled, row.reason) == ((runs["outcome"] == "cycled").sum(), causes.index[0]) and len(causes) > 1
+    assert f"\n{(results.runs['outcome'] == 'converged').sum()} of 80 runs converged." in printed
+    printed, [row] = cli("init=uniform", "seed=range(41)", *BARE).stdout, load().summary.itertuples()
+    assert printed.splitlines()[1].split()[-4:] == [
+        f"{row.median_epochs:g}",
+        f"{row.q1_epochs:g}",
+        "to",
+        f"{row.q3_epochs:g}",
+    ]
+
+
+def test_show_gives_the_scaling_that_the_weights_need():
+    bare(dataset="points", dataset_x=[1, 5], dataset_y=[0, 1], dataset_standardize=True)
+    assert "with means 3.0; deviations 2.0." in cli("show").stdout
+
+
 def test_a_long_summary_is_whole_on_disk_and_thinned_for_charts(monkeypatch):
     monkeypatch.setattr(summary, "KEPT", 500)
     results = bare("alpha=range(0.01,1,0.01)", "theta=range(0,1,0.01)")

@@ -40,6 +40,13 @@ def test_default_clouds_nearly_always_separate():
     assert (bare(dataset="clouds", seed=range(500)).runs["outcome"] == "converged").mean() > 0.99
 
 
+def test_clouds_lie_as_far_apart_and_as_wide_as_asked():
+    dataset = build(DatasetSettings("clouds", n=20_000, dim=5, distance=3, spread=0.7), {})
+    ones, zeros = (dataset.x[0, dataset.targets[0, 0] == side] for side in (True, False))
+    assert np.linalg.norm(ones.mean(axis=0) - zeros.mean(axis=0)) == pytest.approx(3, abs=0.04)
+    assert ones.std(axis=0) == pytest.approx(0.7, abs=0.03)
+
+
 def test_noise_flips_that_share_of_labels_and_moves_no_point():
     clean, noisy = (
         build(DatasetSettings("clouds", n=200, dim=3, distance=4, spread=1, noise=noise), {}) for noise in (0, 0.1)

@@ -12,9 +12,12 @@ from matplotlib.colors import to_rgb
 from matplotlib.figure import Figure
 
 from perceptron_exp import Perceptron, plot_boundary
-from perceptron_exp.report import tables
+from perceptron_exp.datasets.dataset import Dataset
+from perceptron_exp.learn.classify import Model
+from perceptron_exp.report import boundary, tables
 from perceptron_exp.report.summary import summarize
 from perceptron_exp.report.theory_charts import charts_of
+from perceptron_exp.report.wording import GATE_NAMES
 
 pytestmark = pytest.mark.filterwarnings("ignore::sklearn.exceptions.ConvergenceWarning")
 BLUE, VERMILION = "#0072B2", "#D55E00"
@@ -47,6 +50,36 @@ def test_marks_and_sides_have_the_colour_of_their_class_and_the_arrow_points_to_
     [arrow] = [text for text in ax.texts if getattr(text, "arrow_patch", None)]
     at_foot, at_tip = model.decision_function(np.array([arrow.xyann, arrow.xy]))
     assert at_foot == pytest.approx(0, abs=1e-9) and at_tip > 0
+
+
+def test_each_of_many_classes_has_its_own_region():
+    x = [[0, 0], [4, 0], [2, 4]]
+    _, ax = drawn(x, ["a", "b", "c"])
+    for point in x:
+        assert colour_at(ax, np.add(point, 0.2)) == pytest.approx(0.88 + 0.12 * colour_at(ax, point), abs=0.02)
+
+
+def test_on_many_inputs_each_class_lies_on_its_own_side_of_the_histogram():
+    x = np.random.default_rng(0).normal(size=(60, 5))
+    _, ax = drawn(x, (x[:, 0] > 0).astype(int))
+    for patch, sign in zip(ax.patches, (1, -1), strict=True):
+        counts, edges, _ = patch.get_data()
+        assert patch.get_label().strip() == str(int(sign > 0))
+        assert counts[sign * (edges[1:] + edges[:-1]) > 0].sum() == counts.sum() == (sign * x[:, 0] > 0).sum()
+
+
+def test_held_out_samples_are_hollow_and_only_a_converged_line_is_solid():
+    x = np.array([[[0.0, 0], [1, 1], [1, 0]]])
+    dataset, model = (
+        Dataset(x, np.array([[[False, True, True]]]), test=1),
+        Model(np.ones((1, 2)), np.full(1, 0.5), True),
+    )
+    for converged in (True, False):
+        boundary.draw(ax := Figure().add_subplot(), boundary.Scene(dataset, model, "it", converged))
+        hollow = [
+            point for line in ax.lines if line.get_markerfacecolor() == "none" for point in line.get_xydata().tolist()
+        ]
+        assert hollow == [[1, 0]] and (ax.collections[-1].get_linestyle()[0][1] is None) == converged
 
 
 def by_hand(text, x):
@@ -131,6 +164,26 @@ def test_never_is_said_only_of_runs_that_cannot_converge():
     _, axes = charts(dataset="boolean", dataset_function=[6, 8, 15], max_epochs=[12], alpha=[0.01], theta=0.5)
     assert [text.get_text() for text in axes["gates"].texts[2:]] == ["never", "> 12", "> 12"]
     assert "0 of 3 gates" in texts(axes["gates"])
+
+
+def test_each_gate_has_its_own_name():
+    for function, name in enumerate(GATE_NAMES):
+        formula = {"XOR": "a != b", "XNOR": "a == b", "NAND": "not (a and b)", "NOR": "not (a or b)"}.get(name)
+        formula = formula or {"AND": "a and b", "OR": "a or b", "TRUE": "1", "FALSE": "0"}.get(name, name.lower())
+        assert [int(eval(formula, {"a": a, "b": b})) for a, b in GATE_X] == [function >> row & 1 for row in range(4)]
+
+
+def test_truth_tables_are_counted_up_by_epoch():
+    runs, axes = charts(dataset="boolean", dataset_inputs=3, dataset_function=range(256), theta=0, alpha=1)
+    learned, steps = runs["epochs"][runs["outcome"] == "converged"], axes["truth-tables"].lines[0].get_xydata()
+    assert [count for _, count in steps] == [(learned <= epoch).sum() for epoch, _ in steps] and steps[-1, 1] == 104
+
+
+def test_novikoffs_curve_is_the_bound_of_the_widest_data():
+    runs, axes = charts(dataset="teacher", dataset_margin=[0.05, 0.3], alpha=1, max_epochs=10**4, seed=range(3))
+    dots, curve = (line.get_xydata() for line in axes["novikoff"].lines)
+    assert dots.tolist() == runs[["margin", "updates"]].to_numpy().tolist()
+    assert curve[:, 1] == pytest.approx((runs["radius"].max() / curve[:, 0]) ** 2)
 
 
 def cover(points, weights):

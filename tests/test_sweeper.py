@@ -248,7 +248,7 @@ def test_users_add_their_own_options_and_hear_when_one_replaces_ours():
     assert one_run(dataset="answers")["errors"] == 0
     write("elsewhere/dataset/and.yaml", "kind: or\ninputs: 2\ncoding: binary\n")
     printed = cli("-cd", "elsewhere", "mlflow.enabled=false", "learn_theta=false").stdout
-    assert "elsewhere/dataset/and.yaml in place of" in printed and "39 epochs" in printed
+    assert f"{Path('elsewhere/dataset/and.yaml')} in place of" in printed and "39 epochs" in printed
 
 
 def test_a_value_that_is_given_twice_runs_once():

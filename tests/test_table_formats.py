@@ -3,6 +3,7 @@
 import gzip
 import os
 import pickle
+import re
 import shutil
 import subprocess
 import sys
@@ -136,7 +137,7 @@ def test_the_first_sheet_is_read_and_named_unless_another_is_asked_for():
     with pd.ExcelWriter("book.xlsx") as book:
         frame(X, Y).to_excel(book, sheet_name="Spring", index=False)
         frame(X + 1, ["é", "b", "b", "é"]).astype(str).to_excel(book, sheet_name="Autumn 2", index=False)
-    assert "sheet Spring of 2 (dataset.sheet gives another)" in read("book.xlsx").about
+    assert re.match(r"Read book.xlsx, sheet Spring: .*1 other sheet not read", read("book.xlsx").about)
     assert (
         read("book.xlsx", sheet="autumn 2").x[0].tolist()
         == read("book.xlsx", sheet="2").x[0].tolist()

@@ -84,6 +84,8 @@ def indexed(header):
             )
             for name in ("Label", "class", "target", "y")
         ),
+        "".join(f"{a},{kind},{b}\n" for a, b, kind in (row.split(",") for row in CLEAN.split())),
+        CLEAN.replace("\n", ",seen\n"),
         CLEAN.replace("size,mass", "x,y"),
         CLEAN.replace("cat", "N", 1).replace("cat", "no").replace("dog", "Y", 1).replace("dog", "yes"),
         gzip.compress(CLEAN.encode()),
@@ -107,11 +109,16 @@ def test_accents_survive_and_truth_values_are_numbers():
 @pytest.mark.parametrize(
     ("content", "message", "cure"),
     [
-        (CLEAN.replace("2,3", "2,"), "row 4, column mass: a blank cell.*dataset.missing=drop", {"missing": "drop"}),
+        (
+            CLEAN.replace("2,3", "2,"),
+            "row 4, column mass: a blank or NA cell.*dataset.missing=drop",
+            {"missing": "drop"},
+        ),
         ("Title\n\n" + CLEAN.replace("45,dog", "45,NA"), "row 7, column kind: 'NA'.*missing=drop", {"missing": "drop"}),
         (",,cat\n" + ROWS, "row 1, column 1", {"missing": "drop"}),
         (CLEAN.replace("2,3", "2,3kg"), "row 4, column mass: '3kg' is not a number", {"features": ["size"]}),
         (CLEAN.replace("2,3", "2,inf"), "row 4, column mass: 'inf'", None),
+        (CLEAN.replace("\n", ",x\n").replace("dog", "cat"), "column x has the one label x", None),
         ("kind,a,b\ncat,1,0\ndog,2,1\n", "row 2, column kind.*dataset.target", {"target": " KIND "}),
         ("a,b,c\n0.1,1,0.5\n1,2,1.5\n2,3,2.5\n", "column c holds measurements.*dataset.target", {"target": "2"}),
         ("4,0,90,0\n9,70,0,0\n4,0,80,0\n9,60,5,0\n", "column 1 looks more like.*dataset.target", {"target": "1"}),

@@ -161,6 +161,20 @@ def test_memory_for_wide_data_is_in_step_with_it():
     assert verdicts == [False, True] and peak < 20 * x.nbytes
 
 
+def test_a_layer_has_its_narrowest_margin_and_the_sum_of_its_bounds():
+    def run(y):
+        return one_run(dataset="points", dataset_x=GATE_X, dataset_y=y)
+
+    layer, alone = run([[0, 0], [0, 0], [0, 1], [1, 1]]), [run([0, 0, 0, 1]), run([0, 0, 1, 1])]
+    assert layer["margin"] == alone[0]["margin"] < alone[1]["margin"]
+    assert layer["bound"] == alone[0]["bound"] + alone[1]["bound"]
+
+
+def test_a_conflict_is_given_in_the_users_own_row_numbers():
+    write("t.csv", "a,y\n,0\n0.5,0\n,1\n1.5,1\n2.5,0\n")
+    assert "samples 2, 4, 5 conflict" in one_run(dataset="csv", dataset_path="t.csv", dataset_missing="drop")["reason"]
+
+
 def test_covers_formula():
     assert [theory.cover_share(count, 5) for count in (1, 5, 6, 10)] == pytest.approx([1, 1, 62 / 64, 0.5])
 

@@ -82,6 +82,16 @@ def test_what_the_children_are_follows_the_size():
     assert "w100" in narrow.data.metrics and "w1" not in wide.data.metrics and "parent" in wide.data.tags["weights"]
 
 
+def test_every_measure_of_a_run_is_a_metric():
+    grid = {"dataset": "clouds", "dataset_dim": 3, "dataset_test_fraction": 0.3}
+    [run] = sweep(*NO_FIGURES, **grid).runs.to_dict("records")
+    wanted = {
+        name: run[name] for name in ("epochs", "updates", "errors", "accuracy", "test_accuracy", "margin", "bound")
+    }
+    wanted |= dict(zip(("w1", "w2", "w3", "threshold"), [*run["weights"], *run["thresholds"]]))
+    assert logged(client_for())[1][0].data.metrics == wanted | {"converged": 1, "convergence_epochs": run["epochs"]}
+
+
 def test_a_store_with_unknown_columns_goes_through_the_client():
     sweep(*NO_FIGURES, alpha=[1, 2], mlflow_experiment="bulk")
     with closing(sqlite3.connect("outputs/mlflow.db")) as store:

@@ -1,5 +1,6 @@
 """What the command prints. Colour and progress bars go only to a terminal."""
 
+import errno
 import io
 import sys
 import threading
@@ -33,7 +34,9 @@ class Console:
             for text in texts:
                 self.out.write(text)
             self.out.flush()
-        except BrokenPipeError:  # a reader such as `head` has had enough; the sweep must still be stored
+        except OSError as error:  # if a reader such as `head` has had enough, the sweep must still be stored
+            if error.errno not in (errno.EPIPE, errno.EINVAL):  # Windows gives the second
+                raise
             sys.stdout = self.out = io.StringIO()
 
     def clear_progress(self) -> None:

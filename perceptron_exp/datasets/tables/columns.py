@@ -22,15 +22,15 @@ _LONG_COUNT = 20  # rows; fewer that count 1, 2, 3 under a name of their own are
 class Roles:
     labels: list[int]  # one column, or one for each neuron
     features: list[int]
-    ids: list[int]
+    skipped: dict[int, str]  # each with what it is taken for
 
 
 def roles_of(sheet: Sheet, settings: DatasetSettings) -> Roles:
     width = len(sheet.columns)
     if width < 2:
         raise Refusal(
-            f"{sheet.name} has one column. It needs features and a label: set dataset.separator if its cells were "
-            "not told apart, or dataset.labels_path if the labels are in another file."
+            f"{sheet.name} has one column. It needs features and a label. Set dataset.separator if its cells were "
+            "not told apart, dataset.sheet if the table is elsewhere, or dataset.labels_path if the labels are."
         )
     chosen = [sheet.find(name, "dataset.features") for name in settings.features or ()]
     if sheet.labels > 1 or (sheet.labels and settings.target is None):
@@ -43,12 +43,13 @@ def roles_of(sheet: Sheet, settings: DatasetSettings) -> Roles:
         title = sheet.title(min(clash))
         raise Refusal(f"dataset.features has the target column {title}. Remove it, or set dataset.target.")
     if chosen:
-        return Roles(labels, chosen, [])
+        return Roles(labels, chosen, {})
     others = [j for j in range(width) if j not in labels]
-    ids = [] if sheet.is_matrix else [j for j in others if _is_id(sheet, j)]
-    if others == ids:
+    skipped = {j: "a remark" for j in others if _is_remark(sheet.columns[j])}
+    skipped |= {j: "an id" for j in others if not sheet.is_matrix and j not in skipped and _is_id(sheet, j)}
+    if len(skipped) == len(others):
         raise Refusal(f"{sheet.name} has no column to train on. Name one in dataset.features.")
-    return Roles(labels, [j for j in others if j not in ids], ids)
+    return Roles(labels, [j for j in others if j not in skipped], skipped)
 
 
 def _values(cells: Cells) -> set[float | str]:
@@ -61,13 +62,13 @@ def _values(cells: Cells) -> set[float | str]:
 def _are_measurements(values: set[float | str]) -> bool:
     """Classes are whole numbers, and many of them are numbered without gaps."""
     numbers = [value for value in values if isinstance(value, float)]
-    if len(numbers) > 2 and any(number % 1 for number in numbers):
+    if len(numbers) > 2 and _has_fractions(values):
         return True
     return len(numbers) > 10 and max(numbers) - min(numbers) >= len(numbers)
 
 
 def _is_like_classes(cells: Cells) -> bool:
-    if any(isinstance(value, float) and value % 1 for value in _values(cells[:200])):
+    if _has_fractions(_values(cells[:200])):
         return False
     return 2 <= len(_values(cells)) <= min(MAX_CLASSES, max(2, len(cells) // 2))
 
@@ -83,6 +84,8 @@ def _label_column(sheet: Sheet, settings: DatasetSettings) -> int:
     named = [j for j in named if names[j] != "y" or j == last or _is_a_y_of_labels(sheet, j, last, "x" in names)]
     if len(named) > 1 and last not in named:
         raise _undecided(sheet, f"any of the columns {listed(map(sheet.title, named))} could hold the labels")
+    if not named and (worded := _only_column_of_words(sheet, last)) is not None:
+        return worded
     chosen = named[-1] if named else last
     values, title = _values(sheet.columns[chosen]), sheet.title(chosen)
     if not named and _speaks_for_the_first(sheet, last, values):
@@ -96,14 +99,34 @@ def _label_column(sheet: Sheet, settings: DatasetSettings) -> int:
     return chosen
 
 
+def _only_column_of_words(sheet: Sheet, last: int) -> int | None:
+    """Words cannot be a feature. So if the last column cannot be the labels, one column of classes in words must be."""
+    cells = sheet.columns[last]
+    if not (_is_remark(cells) or _has_fractions(_values(cells[:200]))):
+        return None
+    worded = [j for j, cells in enumerate(sheet.columns) if _has_words(cells) and _is_like_classes(cells)]
+    return worded[0] if len(worded) == 1 else None
+
+
+def _is_remark(cells: Cells) -> bool:
+    """The same words in every row that has any."""
+    return _has_words(cells) and len(_values(cells)) == 1
+
+
+def _has_fractions(values: set[float | str]) -> bool:
+    return any(isinstance(value, float) and value % 1 for value in values)
+
+
 def _is_a_y_of_labels(sheet: Sheet, j: int, last: int, has_x: bool) -> bool:
     rival = sheet.columns[last]
-    has_rival = (has_x or _has_words(rival)) and _is_like_classes(rival)
+    has_rival = (has_x or is_text(rival)) and _is_like_classes(rival)
     return _is_like_classes(sheet.columns[j]) and not has_rival
 
 
 def _has_words(cells: Cells) -> bool:
-    return is_text(cells) and not all(map(is_number, cells[:200].to_pylist()))
+    """Whether most of its first cells are neither numbers nor missing, nor stand for 0 and 1."""
+    texts = [text for text in cells[:200].to_pylist() if text.lower() not in NO_NUMBER] if is_text(cells) else []
+    return 2 * sum(is_number(text) or is_flag(text) for text in texts) < len(texts)
 
 
 def _speaks_for_the_first(sheet: Sheet, last: int, in_last: set[float | str]) -> bool:

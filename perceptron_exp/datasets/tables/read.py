@@ -33,7 +33,7 @@ def read_files(settings: DatasetSettings) -> Dataset:
     about = [
         f"Read {parts[0].about}",
         f"{counted(len(names), 'feature')} ({listed(names, 4)})",
-        *(f"column {sheet.title(j)} skipped as an id" for j in roles.ids),
+        *(f"column {sheet.title(j)} skipped as {what}" for j, what in roles.skipped.items()),
         f"target {sheet.names[roles.labels[0]] or f'column {roles.labels[0] + 1}'}",
         _classes_text(classes, len(targets)),
         *sheet.remarks,

@@ -36,9 +36,8 @@ class Sheet:
 
     def place(self, j: int, position: int) -> str:
         text = text_at(self.columns[j], position)[:40]
-        return (
-            f"{self.name}, row {self.rows[position]}, column {self.title(j)}: {repr(text) if text else 'a blank cell'}"
-        )
+        shown = repr(text) if text else "a blank cell" if is_text(self.columns[j]) else "a blank or NA cell"
+        return f"{self.name}, row {self.rows[position]}, column {self.title(j)}: {shown}"
 
     def row(self, position: int) -> list[str]:
         return [text_at(cells, position) for cells in self.columns]

@@ -6,11 +6,11 @@ from pathlib import Path
 from xml.parsers import expat
 
 import pandas as pd
-from python_calamine import CalamineWorkbook, SheetTypeEnum, SheetVisibleEnum
+from python_calamine import CalamineWorkbook, CellError, SheetTypeEnum, SheetVisibleEnum
 
 from perceptron_exp.datasets.tables import layout
 from perceptron_exp.datasets.tables.sheet import Sheet
-from perceptron_exp.errors import Refusal, suggest
+from perceptron_exp.errors import Refusal, counted, suggest
 from perceptron_exp.settings import MAX_FILE_BYTES, MAX_WORKBOOK_CELLS, DatasetSettings
 
 
@@ -19,13 +19,15 @@ def read_workbook(name: str, path: Path, settings: DatasetSettings) -> Sheet:
         _check_size(name, path)
     with path.open("rb") as file, CalamineWorkbook.from_filelike(file) as book:
         title, others = _chosen(name, book, settings.sheet)
-        rows = book.get_sheet_by_name(title).to_python(skip_empty_area=False, empty_as_none=True)
+        cells = book.get_sheet_by_name(title).to_python(skip_empty_area=False, empty_as_none=True, preserve_errors=True)
+    rows = [[cell.value if type(cell) is CellError else cell for cell in row] for row in cells]
+    name = f"{name}, sheet {title}"
     first = next((at for at, row in enumerate(rows) if any(cell is not None for cell in row)), 0)
     head = [[_shown(cell) for cell in row] for row in rows[: first + layout.HEAD]]
-    found = layout.find_layout(f"{name}, sheet {title}", head, settings.header)
+    found = layout.find_layout(name, head, settings.header)
     body = pd.DataFrame(rows[found.first :], dtype=object)
-    remark = f"sheet {title}" + (f" of {others + 1} (dataset.sheet gives another)" if others else "")
-    return layout.sheet_of(name, body, found, settings.header, settings.decimal).saying(remark)
+    sheet = layout.sheet_of(name, body, found, settings.header, settings.decimal)
+    return sheet.saying(f"{counted(others, 'other sheet')} not read (dataset.sheet picks one)") if others else sheet
 
 
 def _shown(cell: object) -> str:
