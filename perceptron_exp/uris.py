@@ -13,8 +13,8 @@ _URI = re.compile(r"[A-Za-z][\w+.-]*://\S+")
 def _split(uri: str) -> tuple[str, list[str]]:
     """The URI with HIDDEN in place of whatever may be a secret, and those parts."""
     scheme, slashes, rest = uri.partition("://")
-    if not slashes:
-        return uri, []
+    if not slashes:  # a folder, or an address without its scheme
+        return (HIDDEN, re.split("[:@?&;=]", uri)) if re.search("[@?;]", uri) else (uri, [])
     secrets, user = [], ""
     if "@" in rest and not rest.startswith("/"):
         credentials, _, rest = rest.rpartition("@")  # a user's name may be a token, so it goes too

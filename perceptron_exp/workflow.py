@@ -27,9 +27,13 @@ _LOCAL = ("hydra.sweep.dir", *launch.KEYS, "mlflow.uri")
 
 
 def create(request: Request, arguments: list[str]) -> Sweep:
-    kept = [redact(argument) for argument in arguments if not argument.lstrip("+").startswith(_LOCAL)]
+    kept = [redact(argument) for argument in arguments if not _is_local(argument)]
     origin = folders.Origin(command_for(kept), request.needs, request.decisions)
     return _create(request.plan, request.options, origin, request.workload, request.folder)
+
+
+def _is_local(argument: str) -> bool:
+    return argument.lstrip("+").startswith(_LOCAL) or (argument.lstrip("+").startswith("mlflow=") and "uri" in argument)
 
 
 def create_again(earlier: Sweep, where: Path) -> Sweep:
@@ -68,10 +72,18 @@ def take_stock(sweep: Sweep, console: Console, log_again: bool) -> None:
         progress.store = None
     elif progress.store is not None:
         uri, experiment = progress.store["mlflow_uri"], progress.store["mlflow_experiment"]
-        if has_lost(target := Target(uri or default_uri(sweep.outputs)), sweep):
-            console.say(f"{target.shown} no longer has this sweep, so it is logged again.")
-            sweep.options = replace(sweep.options, mlflow_enabled=True, mlflow_uri=uri, mlflow_experiment=experiment)
-            progress.store = None
+        target = Target(uri or default_uri(sweep.outputs))
+        if has_lost(target, sweep):
+            # A store may only have moved with its folder, and a record of format 1 does not say for sure where it was.
+            if progress.store.get("is_guess") or (uri and target.database and not target.database.parent.exists()):
+                again = command_for(["resume", sweep.folder, "mlflow.uri=null"])
+                console.say(f"This sweep is not in {target.shown}. To log it to the usual store: {again}")
+            else:
+                console.say(f"{target.shown} no longer has this sweep, so it is logged again.")
+                sweep.options = replace(
+                    sweep.options, mlflow_enabled=True, mlflow_uri=uri, mlflow_experiment=experiment
+                )
+                progress.store = None
     if progress != before:
         progress.save(sweep)
 

@@ -83,7 +83,7 @@ def free_port():
 
 
 def answers(address):
-    with suppress(OSError), urllib.request.urlopen(address, timeout=2) as reply:
+    with suppress(OSError), urllib.request.urlopen(address, timeout=30) as reply:
         return reply.status == 200 and bool(reply.read())
     return False
 

@@ -66,7 +66,9 @@ def test_links_resolve():
 def table_rows():
     """The cells of each row of the tables that list keys."""
     lines = [
-        line for page in ("configuration.md", "tables.md", "learning-rule.md") for line in text_of(ROOT / "docs" / page).split("\n")
+        line
+        for page in ("configuration.md", "tables.md", "learning-rule.md")
+        for line in text_of(ROOT / "docs" / page).split("\n")
     ]
     return [[cell.strip() for cell in line.split("|")[1:]] for line in lines if line.startswith("| `")]
 

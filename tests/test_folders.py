@@ -57,6 +57,13 @@ def test_resume_names_the_sweeps_that_are_unfinished():
     assert len(cli("resume").stdout.splitlines()) == 1 and len(load("elsewhere").runs) == 1
 
 
+def test_a_store_that_has_moved_with_its_project_is_not_made_again():
+    Path("before").mkdir()
+    cli(*NO_FIGURES, "mlflow.uri=sqlite:///lab.db", cwd="before")
+    assert "This sweep is not in" in cli("resume", cwd=Path("before").rename("after")).stdout
+    assert not Path("before").exists()
+
+
 def test_resume_makes_again_whatever_is_gone():
     folder = sweep(alpha=[0.1, 1]).folder
     names = ("report.html", "runs.csv", "summary.csv", "figures/run-1.png", "figures/mistakes.json")

@@ -73,10 +73,22 @@ def test_an_unfinished_folder_ends_as_its_release_would_have_ended_it():
 def test_an_old_folder_has_the_new_keys_at_their_old_meaning_and_is_repeated_with_them():
     old = load(shutil.copytree(STORED / "format-1", "old")).runs
     assert old["init.digits"].isna().all() and not old["dataset.stratify"].any()
-    cli("repeat", "old")
-    assert load().folder != Path("old").resolve() and bits(load().runs) == bits(old)
+    cli("repeat", "old", "hydra.sweep.dir=new")
+    assert load().folder == Path("new").resolve() and bits(load().runs) == bits(old)
     assert list(load().runs.columns) == list(old.columns)
     assert load(STORED / "format-1-split-table").runs["dataset.features"][0] == "[pm1.0,'wind speed']"
+
+
+def test_an_old_folder_gets_its_lost_files_back_but_is_not_logged_to_a_store_that_it_may_never_have_been_in():
+    shutil.copytree(STORED / "format-1-finished", "old")
+    Path("old/runs.csv").unlink()
+    assert "runs.csv, which is gone" in cli("verify", "old").stdout
+    printed = cli("resume", "old").stdout
+    assert (
+        Path("old/runs.csv").exists() and list(Path("old/figures").glob("run-*.png")) and not Path("outputs").exists()
+    )
+    paste(printed.partition("usual store: ")[2].splitlines()[0])
+    assert len(logged(client_for())[1]) == 24
 
 
 def test_a_new_option_and_a_new_column_reach_an_old_folder(monkeypatch):
@@ -123,6 +135,8 @@ def change(folder, name, run, to):
         ("bound", 1, lambda bound: bound + 1),
         ("reason", 0, lambda reason: reason.replace("at most", "at most 1")),
         ("reason", 3, lambda reason: reason.replace("1, 2, 3, 4", "1, 2, 3")),
+        ("reason", 3, lambda reason: reason.replace("1, 2", "9, 1, 2")),
+        ("reason", 3, lambda reason: reason.replace("samples", "neuron 2, samples")),
         ("reason", 3, lambda _: "the solver cannot tell whether a solution exists"),
     ],
 )

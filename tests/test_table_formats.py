@@ -170,16 +170,58 @@ def test_arrays_are_picked_by_name_when_there_are_several():
     assert read("all.npz", sheet="X_test", target="y_test").x[0].tolist() == (X + 1).tolist()
     scipy.io.savemat("iris.mat", {"meas": X, "species": np.array(["ab", "c", "ab", "c"], object)})
     assert read("iris.mat").classes == ("ab", "c")
+    scipy.io.savemat("start.mat", {"data": np.c_[X, Y], "w0": [0, 0, 1]})
+    with pytest.raises(Refusal, match="has the arrays data, w0"):
+        read("start.mat")
+    assert read("start.mat", sheet="data").x[0].tolist() == X.tolist()
     np.savez("layer.npz", X=X, Y=np.c_[Y > 0, Y < 0])
     assert len(one_run(dataset="arrays", dataset_path="layer.npz")["thresholds"]) == 2
 
 
-@pytest.mark.parametrize("labels", ["b\na\nb\na\n", "kind\nb\na\nb\na", "1 0 1 0\n", "id,kind\n1,b\n2,a\n3,b\n4,a\n"])
+@pytest.mark.parametrize(
+    "labels",
+    [
+        "b\na\nb\na\n",
+        "kind\nb\na\nb\na",
+        "1 0 1 0\n",
+        "b,a,b,a",
+        ",y\n0,1\n1,0\n2,1\n3,0\n",
+        "label,id\n1,7\n0,8\n1,9\n0,3\n",
+        "class 2\nclass 1\nclass 2\nclass 1\n",
+        "id,kind\n1,b\n2,a\n3,b\n4,a\n",
+    ],
+)
 def test_labels_come_from_a_file_of_their_own(labels):
     np.savetxt("x.txt", X)
     assert read("x.txt", labels_path=str(write("y.txt", labels))).targets.ravel().tolist() == [1, 0, 1, 0]
     with pytest.raises(Refusal, match=r"y\.txt has 3 labels, and x\.txt has 4 rows"):
         read("x.txt", labels_path=str(write("y.txt", "1\n0\n1\n")))
+
+
+def test_labels_are_matched_by_an_id_that_both_files_have():
+    write("x.csv", "id,a,b\n1,0.5,2\n2,1.5,1\n3,2.5,4\n")
+    for target in (None, "2"):
+        dataset = read("x.csv", labels_path=str(write("y.csv", "id,label\n3,1\n1,0\n2,0\n")), target=target)
+        assert (dataset.features, dataset.targets.ravel().tolist()) == (("a", "b"), [0, 0, 1])
+    with pytest.raises(Refusal, match="both have a column id, but not the same values"):
+        read("x.csv", labels_path=str(write("y.csv", "id,label\n3,1\n1,0\n9,0\n")))
+
+
+def test_pandas_own_headers_are_skipped_in_both_files():
+    x = np.random.default_rng(0).normal(size=(8, 2))
+    pd.DataFrame(x).to_csv("x.csv", index=False)
+    pd.Series([1, 0] * 4).to_csv("y.csv", index=False)
+    with pytest.raises(Refusal, match=r"dataset\.header=true"):
+        read("x.csv", labels_path="y.csv")
+    assert read("x.csv", labels_path="y.csv", header=True).targets.ravel().tolist() == [1, 0] * 4
+
+
+def test_arff_as_weka_and_keel_write_it_and_arrays_of_any_byte_order():
+    head = "@relation r\n@attribute größe real\n@attribute kind {nö, 'oh yes'}\n@inputs größe\n@data\n"
+    dataset = read(write("t.arff", head + "1,nö % first\n3,'oh yes'\n"))
+    assert (dataset.features, dataset.classes) == (("größe",), ("nö", "oh yes"))
+    np.save("big.npy", np.c_[X, Y].astype(">f4"))
+    assert read("big.npy").x[0].tolist() == X.tolist()
 
 
 def test_a_second_file_is_held_out_and_travels_with_the_folder():

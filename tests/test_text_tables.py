@@ -88,6 +88,15 @@ def indexed(header):
         CLEAN.replace("\n", ",seen\n"),
         CLEAN.replace("size,mass", "x,y"),
         CLEAN.replace("cat", "N", 1).replace("cat", "no").replace("dog", "Y", 1).replace("dog", "yes"),
+        "# two class data\n" + ROWS.replace(",", " "),
+        "kind  body size  body mass\n" + "".join(f"{c} {a} {b}\n" for a, b, c in (r.split(",") for r in ROWS.split())),
+        CLEAN.replace("mass", "Room # used"),
+        CLEAN.replace("cat", "Team 1 #a").replace("dog", "Team 1 #b"),
+        indexed("#ID,size,mass,kind\n"),
+        ",0,1,2\n" + "".join(f"{number},{row}\n" for number, row in zip((3, 0, 2, 1), ROWS.split())),
+        ROWS.replace("cat", "0;").replace("dog", "1;").rstrip(";\n"),
+        CLEAN.replace("\n", ",,,\n").replace("cat,,,", "cat,,rate,0.1", 1),
+        CLEAN.replace("cat", "0").replace("dog", "1") + "\n2.85,1388.75,2\n",
         gzip.compress(CLEAN.encode()),
         *(
             CLEAN.replace("cat", a).replace("dog", b)
@@ -119,6 +128,18 @@ def test_accents_survive_and_truth_values_are_numbers():
         (CLEAN.replace("2,3", "2,3kg"), "row 4, column mass: '3kg' is not a number", {"features": ["size"]}),
         (CLEAN.replace("2,3", "2,inf"), "row 4, column mass: 'inf'", None),
         (CLEAN.replace("\n", ",x\n").replace("dog", "cat"), "column x has the one label x", None),
+        ("# Target function AND\n0 0 0\n0 1 0\n1 0 0\n1 1 1\n", "any of the columns Target, AND", {"target": "3"}),
+        ("class,age,lived\n3,22,0\n1,38,1\n3,26,1\n2,35,0\n", "any of the columns class, lived", {"target": "lived"}),
+        ("x1,y1,y2\n0,0,1\n1,1,0\n", "y1 and y2 both look like labels", {"target": "y2"}),
+        ("0,1,y\n" + "0.5,1.5,0\n2.5,0.5,1\n" * 3, "row 1.*dataset.header", {"header": True}),
+        ("0,1,0\n" + "0.5,1.5,0\n2.5,0.5,1\n" * 3, "row 1.*dataset.header", {"header": True}),
+        ("4 2 1\n0 0 0\n0 1 0\n1 0 0\n1 1 1\n", "row 1.*dataset.header", {"header": True}),
+        ("4,7,\n1,2,0\n5,1,0\n3,4,1\n9,5,1\n", "row 1, column 3.*missing value", {"missing": "drop"}),
+        (
+            "713204,M,1.5\n713519,M,2.5\n8210426,B,1\n810653,B,3.5\n",
+            r"long numbers.*features=\[3\]",
+            {"features": ["3"]},
+        ),
         ("kind,a,b\ncat,1,0\ndog,2,1\n", "row 2, column kind.*dataset.target", {"target": " KIND "}),
         ("a,b,c\n0.1,1,0.5\n1,2,1.5\n2,3,2.5\n", "column c holds measurements.*dataset.target", {"target": "2"}),
         ("4,0,90,0\n9,70,0,0\n4,0,80,0\n9,60,5,0\n", "column 1 looks more like.*dataset.target", {"target": "1"}),
@@ -167,6 +188,23 @@ def test_a_measurement_is_kept_whatever_its_name_and_y_and_n_are_numbers():
     assert (votes.x[0].tolist(), votes.targets.ravel().tolist()) == ([[1, 0], [0, 0], [1, 1]], [0, 1, 0])
 
 
+@pytest.mark.parametrize(
+    ("content", "settings", "target", "rows"),
+    [
+        ("x,y,colour\n1,1,0\n2,1,1\n1,2,2\n2,2,2\n", {}, "colour", 4),
+        ("across,y,hit\n0.5,1,0\n1.5,2,0\n2.5,1,1\n3.5,2,1\n", {}, "hit", 4),
+        ("label,p1,p2\n3,0,1\n7,1,0\n3,1,1\n7,0,0\n", {}, "label", 4),
+        ("0,0,0\n0,1,1\n1,0,2\n1,1,3\n", {}, "column 3", 4),
+        ("N,T,Y\nyes,yes,yes\nyes,no,no\nno,yes,no\n", {}, "Y", 3),
+        ("X,Y,F\nT,T,T\nT,F,F\nF,T,F\n", {}, "F", 3),
+        ("# a b out\n0 0 0\n0 1 0\n1 1 1\n", {"header": True}, "out", 3),
+    ],
+)
+def test_small_tables_of_whole_numbers_keep_their_rows_and_their_target(content, settings, target, rows):
+    dataset = read(content, **settings)
+    assert f"target {target};" in dataset.about and dataset.train == rows
+
+
 def test_a_region_named_na_is_never_dropped_in_silence():
     regions = "a,region\n1,Europe\n2,NA\n3,Asia\n4,NA\n5,\n"
     with pytest.raises(Refusal, match=r"dataset.classes=\[Europe,Asia,NA\]"):
@@ -180,7 +218,7 @@ def test_the_console_says_what_was_decided():
     table = "4\nNr,Größe,label,b\n1,0.5,0,1 # first\n2,1.5,1,2\n3,1,0,3\n4,2,1,1\nSum,5,2,7\n"
     assert read(table.encode("cp1252")).about == (
         "Read t.csv: 4 rows; 2 features (Größe, b); column Nr skipped as an id; target label; "
-        "positive class 1, against 0; the footer from row 7 (Sum) skipped; "
+        "positive class 1, against 0; 1 row above the table skipped; the footer from row 7 (Sum) skipped; "
         "read as windows-1252 (dataset.encoding gives another); 1 comment skipped."
     )
     assert "row 1 skipped as counts" in read("4 2\n" + ROWS.replace(",", " ")).about

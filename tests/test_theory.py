@@ -117,9 +117,10 @@ def test_stored_bounds_hold_across_rules_and_conventions():
     assert not (runs["updates"] > runs["bound"]).any()
 
 
-def test_a_run_is_told_that_one_more_epoch_would_do_exactly_when_it_would():
+@pytest.mark.parametrize("rule", ["classic", "pocket"])
+def test_a_run_is_told_that_one_more_epoch_would_do_exactly_when_it_would(rule):
     grid = {"dataset": "clouds", "dataset_n": 6, "init": "uniform", "seed": range(100), "report_diagnose": 0}
-    short, longer = (bare(max_epochs=epochs, **grid).runs for epochs in (3, 4))
+    short, longer = (bare(rule=rule, max_epochs=epochs, **grid).runs for epochs in (3, 4))
     told = short["reason"].str.startswith(reasons.UNCONFIRMED)
     assert told.any() and told.equals((longer["epochs"] == 4) & (longer["outcome"] == "converged"))
 

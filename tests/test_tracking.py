@@ -137,6 +137,7 @@ def test_a_folder_as_the_store_is_refused_before_training(uri):
             "postgresql://db:5432/runs?sslmode=require&sslpassword=***",
         ),
         ("mssql+pyodbc:///?odbc_connect=UID%3Dme%3BPWD%3DSECRET", "mssql+pyodbc:///?odbc_connect=***"),
+        ("me:SECRET@host:5000", "***"),
         ("mssql://db;pwd=SECRET", "mssql://db;pwd=***"),
         ("https://SECRET@host/mlflow", "https://***@host/mlflow"),
         ("https://SECRET:x-oauth@host#SECRET", "https://***@host#***"),
@@ -150,6 +151,13 @@ def test_only_what_is_known_to_be_no_secret_is_stored(uri, shown):
     assert json.loads((folder / "manifest.json").read_text("utf-8"))["options"]["mlflow_uri"] == shown
     assert not any(b"SECRET" in file.read_bytes() for file in folder.rglob("*") if file.is_file())
     assert "SECRET" not in uris.scrubbed(f"cannot reach {uri} or {unquote(uri)}", uri)
+
+
+def test_a_secret_inside_a_dict_reaches_neither_the_command_nor_the_folders_name():
+    folder = bare(
+        "mlflow={uri:'postgresql://me:a SECRET@db/runs'}", "hydra.sweep.dir=${hydra.job.override_dirname}"
+    ).folder
+    assert "SECRET" not in f"{folder.name} {(folder / 'manifest.json').read_text('utf-8')}"
 
 
 def test_a_folder_of_artifacts_on_another_host_is_not_taken_for_a_local_one():

@@ -5,6 +5,7 @@ import os
 import re
 import sys
 from dataclasses import replace
+from pathlib import Path
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from perceptron_exp.commands import PROGRAM, command_for
@@ -149,7 +150,8 @@ def resume(invocation: "Invocation", parser: argparse.ArgumentParser, arguments:
 
 def repeat(invocation: "Invocation", parser: argparse.ArgumentParser, arguments: list[str]) -> int:
     """Run a sweep again into a new folder, from its folder alone: no YAML or data file is read."""
-    words = _Words.of(parser, arguments)
+    named = [word for word in arguments if word.startswith("hydra.sweep.dir=")]
+    words = _Words.of(parser, [word for word in arguments if word not in named])
 
     from perceptron_exp import workflow
     from perceptron_exp.compose.sources import composing
@@ -160,7 +162,7 @@ def repeat(invocation: "Invocation", parser: argparse.ArgumentParser, arguments:
     earlier.options = replace(replace(earlier.options, mlflow_uri=None, threads=None), **words.options)
     with composing():
         config = words.launcher_config()
-        sweep = workflow.create_again(earlier, OUTPUTS)
+        sweep = workflow.create_again(earlier, Path(named[-1].partition("=")[2]).expanduser() if named else OUTPUTS)
         with locked(sweep.folder):
             _finish(invocation, sweep, _console(invocation), words.launcher, config)
     return 0
@@ -251,6 +253,10 @@ def verify(invocation: "Invocation", parser: argparse.ArgumentParser, arguments:
     runs = f"{verdict.differing:,} of {counted(sweep.plan.size, 'run')} came out differently"
     console.say(f"Not verified: {runs if verdict.differing else 'a file has changed'} in {sweep.folder}.")
     console.say(*(f"  {line}" for line in verdict.examples + tables.differences[:5]))
+    if tables.differences:
+        console.say(
+            f"The runs themselves are intact. Write the tables again with: {command_for(['report', sweep.folder])}"
+        )
     console.say(f"Data: {'changed in ' + ', '.join(verdict.changed_data) if verdict.changed_data else 'unchanged'}.")
     console.say(f"Versions: {'; '.join(verdict.changed_versions) or 'unchanged'}.")
     return 1

@@ -45,7 +45,7 @@ def with_overrides(master: DictConfig, edits: list[Edit], groups: set[str], plan
     for name in ("theta", "order"):  # in place of auto
         config[name] = MISSING if name in plan.varying else plan.columns[name][0].values[0]
     naming = config.hydra.job.config.override_dirname
-    named = [edit for edit in edits if edit.key not in (*naming.exclude_keys, "mlflow.uri")]
+    named = [edit for edit in edits if edit.key not in (*naming.exclude_keys, "mlflow.uri", "mlflow")]
     lines = sorted(f"{edit.element}={edit.text}" for edit in named)
     config.hydra.job.override_dirname = without_interpolation(naming.item_sep.join(lines).replace("=", naming.kv_sep))
     return config

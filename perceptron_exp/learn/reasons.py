@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from perceptron_exp.datasets.dataset import Dataset
 from perceptron_exp.settings import Settings
 
 INSEPARABLE = "no hyperplane separates the data"
@@ -20,6 +21,13 @@ FINAL = (INSEPARABLE, FIXED_THETA, COARSE, ROUNDING)
 
 def cause_of(reason: str) -> str:
     return reason.partition(":")[0]
+
+
+def conflict(dataset: Dataset, neuron: int, samples: str) -> str:
+    which = f"neuron {neuron + 1}, " if dataset.neurons > 1 else ""
+    if dataset.one_hot:
+        which = f"{dataset.classes[neuron]} against the rest, "
+    return f"{INSEPARABLE}: {which}samples {samples} conflict"
 
 
 def for_solvable(settings: Settings, cycled: np.ndarray, bounds: np.ndarray) -> tuple[list[str], np.ndarray]:

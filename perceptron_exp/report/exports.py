@@ -13,9 +13,8 @@ from perceptron_exp.files import replacing, write_text
 from perceptron_exp.report import tables
 from perceptron_exp.report.summary import Overview, summarize
 from perceptron_exp.report.wording import summary_names
-from perceptron_exp.sweeps.store import Sweep
+from perceptron_exp.sweeps.store import MOST_CSV_RUNS, Sweep
 
-MOST_CSV_RUNS = 100_000
 MOST_PAPER_ROWS = 1_000
 
 

@@ -148,9 +148,7 @@ class Diagnosis:
         for neuron in stuck:
             if free(neuron).solvable is False:
                 samples = listed(sorted(dataset.row_numbers()[0, free(neuron).conflict].tolist()))
-                which = f"neuron {neuron + 1}, " if dataset.neurons > 1 else ""
-                which = f"{dataset.classes[neuron]} against the rest, " if dataset.one_hot else which
-                return findings, f"{reasons.INSEPARABLE}: {which}samples {samples} conflict"
+                return findings, reasons.conflict(dataset, neuron, samples)
         if any(findings[neuron].solvable is False and free(neuron).solvable for neuron in stuck):
             return findings, f"{reasons.FIXED_THETA}: set learn_theta=true"
         return findings, reasons.UNDECIDED if stuck else ""
@@ -186,7 +184,7 @@ def _stops_when_flawless(batch: Batch) -> bool:
     """Whether a run that returns weights without errors would make no further update."""
     settings, tables = batch.first, batch.piece.plan.tables
     largest_net_wins = batch.shape.neurons > 1 and tables[table_key(settings.dataset)].one_hot
-    return settings.rule.keep == "last" and settings.rule.margin is None and not largest_net_wins
+    return settings.rule.keep != "mean" and settings.rule.margin is None and not largest_net_wins
 
 
 def _bounds(batch: Batch, members: np.ndarray, answer: Answer) -> np.ndarray:

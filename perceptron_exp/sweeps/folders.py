@@ -80,8 +80,11 @@ def _make_outputs() -> bool:
 
 def _empty_folder(folder: Path) -> Path:
     """What a file system, a desktop or a start that was cut short has left there does not count."""
-    if not folder.exists():
-        folder.resolve().mkdir(parents=True, exist_ok=True)
+    try:
+        if not folder.exists():
+            folder.resolve().mkdir(parents=True, exist_ok=True)
+    except OSError as error:
+        raise Refusal(f"hydra.sweep.dir: {folder} cannot be made: {error.strerror}.") from None
     if not folder.is_dir() or any(p.name[0] != "." and p.name != "lost+found" for p in folder.iterdir()):
         raise Refusal(f"hydra.sweep.dir: {folder} is in use, and a sweep overwrites nothing. Name a new folder.")
     return folder

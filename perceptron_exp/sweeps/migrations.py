@@ -92,8 +92,8 @@ def upgraded_part(
 
 
 def upgraded_progress(stored: Any, options: dict[str, Any]) -> dict[str, Any]:
-    """Format 1 listed only the steps that were done."""
+    """Format 1 listed only the steps that were done, and MLFLOW_TRACKING_URI may have named another store."""
     if not isinstance(stored, list):
         return stored
-    store = {name: options[name] for name in ("mlflow_uri", "mlflow_experiment")}
+    store = {name: options[name] for name in ("mlflow_uri", "mlflow_experiment")} | {"is_guess": True}
     return {"files": [] if "files" in stored else None, "store": store if "mlflow" in stored else None}

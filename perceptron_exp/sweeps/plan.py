@@ -224,12 +224,13 @@ class Plan:
     def _differs(self, name: str) -> bool:
         """What an option's name says already does not count, nor does a seed that follows `seed`."""
         group = name.partition(".")[0] if "." in name else None
+        typed = [axis.name for axis in self.axes]
         by_option: dict[str | None, set[str | None]] = {}
         for variant in self.variants:
             column = variant.columns.get(name)
             if name in SEEDS[1:] and column and column.digest == variant.columns["seed"].digest:
                 continue
-            if column and column.varies:
+            if column and (column.varies or (len(column.values) > 1 and name in typed)):  # as in theta=auto,0.5
                 return True
             option = variant.columns[group].values[0] if group else None
             by_option.setdefault(option, set()).add(repr(column.values[0]) if column else None)

@@ -12,7 +12,7 @@ from perceptron_exp.datasets import build
 from perceptron_exp.errors import Refusal
 from perceptron_exp.files import replacing, write_text
 from perceptron_exp.sweeps import migrations, parts
-from perceptron_exp.sweeps.store import Sweep
+from perceptron_exp.sweeps.store import MOST_CSV_RUNS, Sweep
 from perceptron_exp.sweeps.tables import sources_of
 
 _PROGRESS = ".done.json"
@@ -56,6 +56,10 @@ def lost_files(sweep: Sweep, progress: Progress) -> list[str]:
     names = {"summary.csv", *progress.files}
     if sweep.options.report_enabled:
         names.add("report.html")
+    if sweep.plan.size <= MOST_CSV_RUNS:
+        names.add("runs.csv")
+    if sweep.options.plots_max:
+        names.add("figures/mistakes.json")
     return sorted(name for name in names if not (path := sweep.folder / name).is_file() or not path.stat().st_size)
 
 

@@ -24,6 +24,7 @@ from perceptron_exp.sweeps import migrations, parts
 from perceptron_exp.sweeps.plan import Plan
 
 OUTPUTS = Path("outputs")
+MOST_CSV_RUNS = 100_000  # in runs.csv
 
 
 def versions() -> dict[str, str]:

@@ -112,14 +112,18 @@ def _theory_agrees(old: dict[str, Any], new: dict[str, Any], sweep: Sweep, train
 
 def _names_a_conflict(reason: str, sweep: Sweep, trainer: Trainer, run: int) -> bool | None:
     """Data may hold many conflicts, and solvers differ in the one that they find. So the stored one is tried."""
-    named = re.search(r"samples ((?:\d+, )*\d+)( and [\d,]+ more)? conflict$", reason)
-    if named is None or named[2]:
-        return None if named else False
+    named = re.search(r"samples (((?:\d+, )*\d+)( and [\d,]+ more)?) conflict$", reason)
+    if named is None:
+        return False
     dataset = trainer.problem(Batch(next(sweep.plan.locate(np.array([run]))))).dataset.training_rows()
-    chosen = np.isin(dataset.row_numbers()[0], [int(number) for number in named[1].split(", ")])
-    return bool(chosen.any()) and any(
-        theory.examine(dataset.x[0, chosen], targets[chosen]).solvable is False for targets in dataset.targets[0]
-    )
+    neurons = [neuron for neuron in range(dataset.neurons) if reasons.conflict(dataset, neuron, named[1]) == reason]
+    numbers = [int(number) for number in named[2].split(", ")]
+    chosen = np.isin(dataset.row_numbers()[0], numbers)
+    if not neurons or chosen.sum() != len(numbers):
+        return False
+    if named[3]:  # the list is cut short
+        return None
+    return theory.examine(dataset.x[0, chosen], dataset.targets[0, neurons[0], chosen]).solvable is False
 
 
 def _shown(table: pa.Table, name: str, row: int) -> str:

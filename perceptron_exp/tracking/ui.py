@@ -63,7 +63,7 @@ class Server:
     def link(self) -> str:
         """Waits until the server answers."""
         while self.process.poll() is None:
-            with suppress(OSError, HTTPException), closing(HTTPConnection(HOST, self.port, timeout=2)) as connection:
+            with suppress(OSError, HTTPException), closing(HTTPConnection(HOST, self.port, timeout=60)) as connection:
                 connection.request("GET", "/health")
                 if connection.getresponse().read() == b"OK":
                     return f"http://{HOST}:{self.port}/#/{self.page}"

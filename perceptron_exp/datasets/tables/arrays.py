@@ -103,6 +103,8 @@ def _from_several(name: str, shapes: Shapes, load: Callable[[str], np.ndarray], 
 
 def _roles(name: str, shapes: Shapes, settings: DatasetSettings) -> tuple[str, str | None]:
     """The array of samples, and that of their labels if those are not among its columns."""
+    if not shapes:
+        raise Refusal(f"{name} has no array. Save the fields of a struct as variables of their own.")
     if settings.sheet is not None and settings.sheet not in shapes:
         raise Refusal(f"dataset.sheet: {name} has no array {settings.sheet}. {suggest(settings.sheet, shapes)}")
     samples = [settings.sheet] if settings.sheet else [key for key in shapes if key.lower() in _SAMPLES]
@@ -115,10 +117,14 @@ def _roles(name: str, shapes: Shapes, settings: DatasetSettings) -> tuple[str, s
     elif settings.target is not None or settings.labels_path:
         labels = []
     else:
-        labels = [key for key in others if key.lower() in _LABELS] or others
+        labels = [key for key in others if key.lower() in _LABELS]
+        if not labels and len(samples) == 1 and others:
+            # Under another name, only a vector with a place for each row is clearly the labels.
+            labels = [key for key in others if math.prod(shapes[key]) == shapes[samples[0]][0]]
+            samples = samples if labels or settings.sheet else []
     if len(samples) != 1 or len(labels) > 1:
         raise Refusal(
-            f"{name} has the arrays {listed(shapes, 12) or 'none'}. With dataset=csv, name that of the samples as "
-            "dataset.sheet, and that of their labels as dataset.target."
+            f"{name} has the arrays {listed(shapes, 12)}. With dataset=csv, name the one of all the samples as "
+            "dataset.sheet, and the array or the column of their labels as dataset.target."
         )
     return samples[0], labels[0] if labels else None

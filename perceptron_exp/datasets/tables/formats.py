@@ -45,7 +45,9 @@ FORMATS = (
     ),
     Format("Parquet", typed.read_parquet, (".parquet", ".pq"), rb"PAR1[\0-\x1f]", ("decimal",)),
     Format("ARFF", typed.read_arff, (".arff",), rb"(?i)" + _COMMENTS + rb"@relation\s", ("encoding",)),
-    Format("LIBSVM", typed.read_libsvm, (".libsvm", ".svm", ".svmlight"), _COMMENTS + rb"([-+\d.]+\s+)+\d+:[-+.\d]"),
+    Format(
+        "LIBSVM", typed.read_libsvm, (".libsvm", ".svm", ".svmlight"), _COMMENTS + rb"([-+\d.]+\s+)+(qid|\d+):[-+.\d]"
+    ),
     Format("a text table", text.read_text, (".csv", ".tsv"), rb"", ("encoding", "separator", "header", "decimal")),
 )
 _UNREADABLE = (ValueError, OverflowError, OSError, EOFError, zipfile.BadZipFile, zlib.error)

@@ -10,7 +10,7 @@ import pyarrow.compute as pc
 
 from perceptron_exp.datasets.dataset import label_key
 from perceptron_exp.datasets.tables.numbers import NO_NUMBER, is_flag, is_number
-from perceptron_exp.datasets.tables.sheet import Sheet, cells_of, distinct, is_blank, is_text, text_at
+from perceptron_exp.datasets.tables.sheet import Sheet, cells_of, distinct, has_fractions, is_blank, is_text, text_at
 from perceptron_exp.errors import Refusal, counted
 
 HEAD = 200  # rows that the layout is read from
@@ -26,6 +26,9 @@ class Layout:
     first: int  # the position of the first row under them
     width: int
     numeric: list[int]  # the columns that seem to hold numbers
+    titles: int = 0  # rows above that hold something else
+    names_pass_for_a_sample: bool = False
+    has_loose_names: bool = False
 
 
 def extent(row: Row) -> int:
@@ -60,32 +63,35 @@ def find_layout(name: str, head: list[Row], header: bool | None, is_spaced: bool
     def is_sample(row: Row) -> bool:
         fitting = sum(kind(row[j]) or row[j].lower() in NO_NUMBER[1:] for j, kind in kinds.items())
         words = sum(bool(row[j]) for j in kinds) - fitting
+        letters = all(len(row[j]) == 1 and row[j].isalpha() for j in kinds)
+        if letters and (words or all(len(cell) > 1 for j in kinds for cell in present[j])):
+            return False  # names such as N, T and Y, which could also mean yes and no
         return 2 * fitting > len(kinds) or (has_label(row) and words <= fitting - (width - 1 in kinds))
 
     def likeness_to_a_header(at: int) -> tuple[bool, bool, bool, int]:
         return extent(head[at]) <= width, not has_label(head[at]), _is_like_names(head[at]), at
 
-    first = next((at for at, row in enumerate(head) if any(row) and (is_sample(row) if kinds else width == 1)), None)
-    if first is None or (sum(map(any, head)) == 1 and not any(map(is_number, head[first]))):
+    first = next((at for at, row in enumerate(head) if any(row) and (is_sample(row) or not kinds)), None)
+    if first is None:
         raise Refusal(f"{name} has no rows of numbers to train on.")
     # A header names nearly every column. Of several such rows, one of units or of bad numbers is the less likely.
     least = max(min(2, width), sum(map(bool, present)) - 1)
-    full = [at for at in range(first) if sum(map(bool, head[at])) >= least]
+    full = [at for at in range(first) if sum(map(bool, head[at])) >= least or extent(head[at]) == width == 2]
     above = max(full, key=likeness_to_a_header, default=None)
     if above is not None and is_spaced and extent(head[above]) > width:
         above = None
     if above is None and (header or (header is None and _is_above_an_index(head[first:]))):
         above = first
+    titles = sum(map(any, head[: first if above is None else above]))
     if above is None or header is False:
-        return Layout(None, first if above is None else above, width, sorted(kinds))
+        return Layout(None, first if above is None else above, width, sorted(kinds), titles)
     if header is None and any(re.fullmatch(r"[+-]?\d*[.,]\d+", head[above][j]) for j in kinds):
         raise undecided_header(name, above + 1, head[above])
     names = head[above]
     if extent(names) == width - 1 and names[0] and _is_row_names([row[0] for row in body]):  # R leaves those unheaded
         names = ["", *names]
-    return Layout(
-        [" ".join(cell.split()) for cell in names[: max(width, extent(names))]], above + 1, width, sorted(kinds)
-    )
+    names = [" ".join(cell.split()) for cell in names[: max(width, extent(names))]]
+    return Layout(names, above + 1, width, sorted(kinds), titles, names_pass_for_a_sample=above == first)
 
 
 def _is_like_names(row: Row) -> bool:
@@ -100,7 +106,13 @@ def _is_row_names(cells: list[str]) -> bool:
 def _is_above_an_index(rows: list[Row]) -> bool:
     """pandas writes a blank over its index, and may number the other columns rather than name them."""
     index = [row[0] for row in rows[1:] if any(row)]
-    return not rows[0][0] and len(index) > 1 and index == [str(number) for number in range(len(index))]
+    is_numbered = _counts_up(rows[0][1 : extent(rows[0]) - 1]) and rows[0][1] == "0" and _is_row_names(index)
+    return not rows[0][0] and len(index) > 1 and (is_numbered or (index[0] == "0" and _counts_up(index)))
+
+
+def _counts_up(cells: list[str]) -> bool:
+    numbers = [int(cell) for cell in cells if cell.isdecimal()]
+    return bool(numbers) and numbers == list(range(numbers[0], numbers[0] + len(cells)))
 
 
 def undecided_header(name: str, number: int, row: Row) -> Refusal:
@@ -115,7 +127,10 @@ def sheet_of(name: str, body: pd.DataFrame, layout: Layout, header: bool | None,
     columns = [cells_of(series) for _, series in body.items()]
     names = (layout.names or []) + [""] * len(columns)
     sheet = Sheet(name, columns, names[: len(columns)], np.arange(len(body)) + layout.first + 1, decimal=decimal)
-    sheet = _without_blank_rows(sheet)
+    sheet = replace(sheet, has_loose_names=layout.has_loose_names)
+    if layout.titles:
+        sheet = sheet.saying(f"{counted(layout.titles, 'row')} above the table skipped")
+    sheet = _without_blank_rows(_without_side_cells(sheet, layout.width))
     if not len(sheet):
         raise Refusal(f"{name} has a header but no rows.")
     sheet = _without_blank_columns(_without_footer(sheet), layout)
@@ -124,6 +139,15 @@ def sheet_of(name: str, body: pd.DataFrame, layout: Layout, header: bool | None,
         if _could_be_a_header(sheet):
             raise undecided_header(name, sheet.rows[0], sheet.row(0))
     return sheet
+
+
+def _without_side_cells(sheet: Sheet, width: int) -> Sheet:
+    """Notes and parameters to the right of the table, beyond an empty column."""
+    if len(sheet.columns) <= width + 1 or sheet.names[width] or not is_blank(sheet.columns[width]).all():
+        return sheet
+    if any(sheet.names[width:]) or not all(is_blank(cells).all() for cells in sheet.columns[width:]):
+        sheet = sheet.saying(f"cells beyond column {width} skipped")
+    return replace(sheet, columns=sheet.columns[:width], names=sheet.names[:width])
 
 
 def _without_blank_rows(sheet: Sheet) -> Sheet:
@@ -146,7 +170,7 @@ def _without_blank_columns(sheet: Sheet, layout: Layout) -> Sheet:
 def ragged(name: str, number: int, cells: int, width: int) -> Refusal:
     return Refusal(
         f"{name}, row {number} has {counted(cells, 'cell')}, and the others have {width}. Correct or remove it. "
-        "A cell that holds the separator needs quotes; if that was misjudged, set dataset.separator."
+        "In a text file, a cell that holds the separator needs quotes, and dataset.separator names another."
     )
 
 
@@ -157,10 +181,19 @@ def _without_footer(sheet: Sheet) -> Sheet:
         end -= 1
     if end == len(sheet):
         return sheet
-    words = next(cell for cell in sheet.row(end) if cell and not is_number(cell))
+    words = (
+        next(cell for cell in sheet.row(end) if cell and not is_number(cell)) if not _is_sums(sheet, end) else "sums"
+    )
     return sheet.keeping(np.arange(len(sheet)) < end).saying(
         f"the footer from row {sheet.rows[end]} ({words[:30]}) skipped"
     )
+
+
+def _is_sums(sheet: Sheet, position: int) -> bool:
+    """Whether the row stands apart, and adds up each column of numbers above it."""
+    numeric = [cells for cells in sheet.columns if not is_text(cells)]
+    is_apart = sheet.rows[position] > sheet.rows[position - 1] + 1 and position > 3 and len(numeric) > 1
+    return bool(is_apart) and all(np.isclose(cells[:position].sum(), cells[position]) for cells in numeric)
 
 
 def _is_footer(sheet: Sheet, position: int) -> bool:
@@ -176,26 +209,31 @@ def _is_footer(sheet: Sheet, position: int) -> bool:
             or (is_alone and is_among_numbers)
         ):
             return pc.index(cells, word).as_py() == position
-    return False
+    return _is_sums(sheet, position)
 
 
 def _without_counts(sheet: Sheet) -> Sheet:
-    """Some courses' files open with the numbers of rows and of columns."""
-    first = [cell for cell in sheet.row(0) if cell]
+    """Some courses' files open with the number of rows, and that of columns."""
+    first, width = [cell for cell in sheet.row(0) if cell], len(sheet.columns)
     if len(sheet) < 3 or not all(cell.isdecimal() for cell in first) or str(len(sheet) - 1) not in first:
+        return sheet
+    if len(first) > 1 and not {str(width), str(width - 1)} & set(first):
         return sheet
     if extent(sheet.row(0)) < extent(sheet.row(1)):
         return sheet.keeping(np.arange(len(sheet)) > 0).saying(f"row {sheet.rows[0]} skipped as counts")
-    width = len(sheet.columns)
-    if {str(width), str(width - 1)} & set(first) and not all(cell.lstrip("-").isdecimal() for cell in sheet.row(1)):
+    if all(is_text(cells) or has_fractions(cells) or cells[0] > cells[1:].max() for cells in sheet.columns[:2]):
         raise undecided_header(sheet.name, sheet.rows[0], first)
     return sheet
 
 
 def _could_be_a_header(sheet: Sheet) -> bool:
-    """A header of numbers, such as 0,1,2 or 2019,2020,class, passes for a sample whose label is like no other."""
+    """A header of numbers, such as 0,1,2 or 2019,2020,class, passes for a sample that is like no other."""
     first = sheet.row(0)
-    if len(first) > 2 and first == [str(j) for j in range(len(first))]:
+    if len(first) > 2 and first[0] == "0" and _counts_up(first):
+        return True
+    below = (sheet.row(position)[:2] for position in range(1, min(len(sheet), 9)))
+    is_above_fractions = len(sheet) > 4 and not any(cell.lstrip("-").isdecimal() for row in below for cell in row)
+    if is_above_fractions and _counts_up(first[: max(2, len(first) - 1)]):
         return True
     last, own = sheet.columns[-1], label_key(first[-1])
     others = distinct(last[1:])
@@ -203,4 +241,5 @@ def _could_be_a_header(sheet: Sheet) -> bool:
         return False
     keys = {label_key(label) for label in others.tolist()}
     is_next_number = not own[0] and any(abs(own[1] - key[1]) <= 1 for key in keys if not key[0])
-    return own not in keys and not is_next_number and first[-1].lower() not in NO_NUMBER and not is_flag(first[-1])
+    is_respelled = is_flag(first[-1]) and all(is_flag(key[2]) for key in keys)
+    return own not in keys and not (is_next_number or is_respelled or first[-1].lower() in NO_NUMBER)

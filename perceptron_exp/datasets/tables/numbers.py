@@ -30,6 +30,12 @@ def is_flag(cell: str) -> bool:
     return cell.lower() in TRUE + FALSE
 
 
+def has_words(cells: Cells) -> bool:
+    """Whether most of its first cells are neither numbers nor missing, nor stand for 0 and 1."""
+    texts = [text for text in cells[:200].to_pylist() if text.lower() not in NO_NUMBER] if is_text(cells) else []
+    return 2 * sum(is_number(text) or is_flag(text) for text in texts) < len(texts)
+
+
 def _grouped(groups: str, mark: str) -> str:
     return rf"^[+-]?[1-9]\d{{0,2}}([{groups}]\d{{3}})+([{mark}]\d*)?$"
 

@@ -1,15 +1,15 @@
 """From a user's files to a Dataset: the one path for labels, features and missing values, whatever the format."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 import numpy as np
 
 from perceptron_exp.datasets.dataset import Dataset, label_key, target_vectors, targets_of
 from perceptron_exp.datasets.tables.columns import Roles, roles_of
-from perceptron_exp.datasets.tables.formats import read_sheet
+from perceptron_exp.datasets.tables.joining import sheets_of
 from perceptron_exp.datasets.tables.labels import Labels, spelled_alike, unlabelled_rows, wanted_rows
 from perceptron_exp.datasets.tables.numbers import as_matrix
-from perceptron_exp.datasets.tables.sheet import Sheet, cells_of, check_size
+from perceptron_exp.datasets.tables.sheet import Sheet
 from perceptron_exp.errors import Refusal, counted, listed
 from perceptron_exp.settings import DatasetSettings
 
@@ -25,7 +25,7 @@ class _Samples:
 
 
 def read_files(settings: DatasetSettings) -> Dataset:
-    sheet, test_sheet = _sheets(settings)
+    sheet, test_sheet = sheets_of(settings)
     roles = roles_of(sheet, settings)
     parts = [_samples(each, roles, settings) for each in (sheet, test_sheet) if each is not None]
     targets, classes = _targets(parts, f"{sheet.name}, column {sheet.title(roles.labels[0])}", settings)
@@ -56,80 +56,6 @@ def _classes_text(classes: tuple[str, ...], neurons: int) -> str:
     )
 
 
-def _sheets(settings: DatasetSettings) -> tuple[Sheet, Sheet | None]:
-    """The table to train on and the one to test on, each with its labels, and with the same columns."""
-    if bool(settings.test_labels_path) != bool(settings.test_path and settings.labels_path):
-        raise Refusal("dataset.test_labels_path goes with dataset.test_path and dataset.labels_path. Give all three.")
-    sheet = _labelled("dataset.", settings.path, settings.labels_path, settings)
-    if settings.test_path is None:
-        return sheet, None
-    test = _labelled("dataset.test_", settings.test_path, settings.test_labels_path, settings)
-    if sheet.is_sparse and test.is_sparse:
-        names = [str(number) for number in sorted({int(name) for name in sheet.names[:-1] + test.names[:-1]})]
-        check_size(f"{sheet.name} with {test.name}", len(sheet) + len(test), len(names))
-        return _widened(sheet, names), _widened(test, names)
-    return sheet, _aligned(test, sheet)
-
-
-def _labelled(prefix: str, path: str, labels_path: str | None, settings: DatasetSettings) -> Sheet:
-    sheet = read_sheet(f"{prefix}path", path, settings)
-    if labels_path is None:
-        return sheet
-    if sheet.labels:
-        raise Refusal(f"{sheet.name} has labels of its own. Remove {prefix}labels_path.")
-    plain = DatasetSettings(encoding=settings.encoding)
-    labels = _as_columns(read_sheet(f"{prefix}labels_path", labels_path, plain), len(sheet))
-    if len(labels) != len(sheet):
-        raise Refusal(
-            f"{labels.name} has {counted(len(labels), 'label')}, and {sheet.name} has {counted(len(sheet), 'row')}. "
-            "They must match; dataset.header says whether the first row of the samples is a header."
-        )
-    chosen = list(range(len(labels.columns)))
-    if settings.target is not None:
-        chosen = [labels.find(settings.target, "dataset.target")]
-    elif len(chosen) > 1 and any(labels.names):  # such as id,label
-        chosen = (
-            chosen[-1:] if len(chosen) == 2 and not set(labels.row(0) + labels.row(1)) <= {"-1", "0", "1"} else chosen
-        )
-    names = [labels.names[j] or f"from {labels.name}" for j in chosen]
-    columns = [*sheet.columns, *(labels.columns[j] for j in chosen)]
-    return replace(sheet, columns=columns, names=[*sheet.names, *names], labels=len(chosen))
-
-
-def _as_columns(labels: Sheet, count: int) -> Sheet:
-    """A file of labels may be one long row, or words under a heading that nothing but the count gives away."""
-    if len(labels) == 1 and len(labels.columns) == count:
-        return Sheet(labels.name, [cells_of(np.array(labels.row(0), object))], [""], np.ones(count, int))
-    if len(labels) == count + 1 and not any(labels.names):
-        first = Labels.of(labels, -1)
-        if label_key(first.names[0])[0] and not (first.codes[1:] == 0).any():
-            return replace(labels.keeping(np.arange(count + 1) > 0), names=labels.row(0))
-    return labels
-
-
-def _widened(sheet: Sheet, names: list[str]) -> Sheet:
-    present, zeros = dict(zip(sheet.names, sheet.columns)), np.zeros(len(sheet))
-    columns = [*(present.get(name, zeros) for name in names), sheet.columns[-1]]
-    return replace(sheet, columns=columns, names=[*names, sheet.names[-1]])
-
-
-def _aligned(test: Sheet, sheet: Sheet) -> Sheet:
-    """The test file's columns in the order of the other's: by name if both have names, else as they come."""
-    if len(test.columns) != len(sheet.columns):
-        raise Refusal(
-            f"dataset.test_path: {test.name} has {counted(len(test.columns), 'column')}, and {sheet.name} has "
-            f"{len(sheet.columns)}. It needs the same ones, the labels too."
-        )
-    ours, theirs = ([name.casefold() for name in each.names[: len(each.names) - each.labels]] for each in (sheet, test))
-    if ours == theirs or not (any(ours) and any(theirs)):
-        return test
-    if sorted(ours) != sorted(theirs) or len(set(ours)) < len(ours):
-        odd = listed(sorted(set(ours) ^ set(theirs)))
-        raise Refusal(f"dataset.test_path: {test.name} and {sheet.name} do not have the same columns: {odd}.")
-    order = [*map(theirs.index, ours), *range(len(ours), len(test.names))]
-    return replace(test, columns=[test.columns[j] for j in order], names=[test.names[j] for j in order])
-
-
 def _samples(sheet: Sheet, roles: Roles, settings: DatasetSettings) -> _Samples:
     numbers, target, left_out = np.arange(len(sheet)) + 1, roles.labels[0], []
     y: Labels | np.ndarray
@@ -150,7 +76,7 @@ def _samples(sheet: Sheet, roles: Roles, settings: DatasetSettings) -> _Samples:
     if (incomplete := unlabelled | gaps).any():
         at = int(incomplete.argmax())
         column = roles.features[np.isnan(x[at]).argmax()] if gaps[at] else target
-        _allow_dropping(sheet, sheet.place(column, at), incomplete, settings)
+        _allow_dropping(sheet.place(column, at), column == target, incomplete, settings)
         left_out.append(f"{incomplete.sum():,} incomplete dropped")
         x, numbers = x[~incomplete], numbers[~incomplete]
         y = y.keeping(~incomplete) if isinstance(y, Labels) else y[~incomplete]
@@ -158,9 +84,10 @@ def _samples(sheet: Sheet, roles: Roles, settings: DatasetSettings) -> _Samples:
     return _Samples(x, y, numbers, about)
 
 
-def _allow_dropping(sheet: Sheet, first: str, incomplete: np.ndarray, settings: DatasetSettings) -> None:
+def _allow_dropping(first: str, is_label: bool, incomplete: np.ndarray, settings: DatasetSettings) -> None:
     if incomplete.all():
-        raise Refusal(f"{first} is a missing value, and no row is complete. Leave that column out of dataset.features.")
+        fix = "Every row needs a label" if is_label else "Leave that column out of dataset.features"
+        raise Refusal(f"{first} is a missing value, and no row is complete. {fix}.")
     if settings.missing == "error":
         raise Refusal(
             f"{first} is a missing value. Fill it in, or set dataset.missing=drop "

@@ -13,6 +13,7 @@ from perceptron_exp.errors import Refusal, listed, suggest
 from perceptron_exp.settings import MAX_CELLS, MAX_INPUTS, MAX_SAMPLES
 
 Cells: TypeAlias = np.ndarray | pa.Array  # numbers, with NaN where one is missing; or text, with "" for a blank
+PADDING = ' \t\N{NO-BREAK SPACE}";\x1a'  # around a cell; MATLAB ends a row with a semicolon
 _SPARE = 1000  # rows or columns past a limit that may yet be titles, labels or ids
 
 
@@ -25,6 +26,7 @@ class Sheet:
     labels: int = 0  # so many of the last columns are labels by the file's own word
     is_matrix: bool = False  # the other columns are one array, and so all features
     is_sparse: bool = False  # columns past the last are there too, and all 0
+    has_loose_names: bool = False  # they come from a comment, which may be a mere sentence
     decimal: str | None = None  # "point" or "comma", if that is settled
     remarks: tuple[str, ...] = ()  # what the console must say of how it was read
 
@@ -103,14 +105,14 @@ def cells_of(values: Any) -> Cells:
         values = values.to_numpy()
     if isinstance(values, np.ndarray):
         if values.dtype.kind in "iuf":
-            return values
+            return values.astype(float if values.dtype.kind == "f" else values.dtype.newbyteorder("="), copy=False)
         if values.dtype.kind == "O" and pd.api.types.infer_dtype(values) in _NUMBERS:
             return values.astype(float)
         if values.dtype.kind != "O" or pd.api.types.infer_dtype(values) != "string":
             values = [_as_text(value) for value in values.tolist()]
     texts = values if isinstance(values, pa.Array | pa.ChunkedArray) else pa.array(values, from_pandas=True)
     texts = texts.combine_chunks() if isinstance(texts, pa.ChunkedArray) else texts
-    return pc.utf8_trim(texts.cast(pa.large_string()).fill_null(""), ' \t\N{NO-BREAK SPACE}"\x1a')
+    return pc.utf8_trim(texts.cast(pa.large_string()).fill_null(""), PADDING)
 
 
 _NUMBERS = ("integer", "floating", "mixed-integer-float", "decimal", "empty")

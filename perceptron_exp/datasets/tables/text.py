@@ -13,15 +13,18 @@ import pyarrow as pa
 
 from perceptron_exp.datasets.tables import layout, numbers
 from perceptron_exp.datasets.tables.layout import HEAD, Row
-from perceptron_exp.datasets.tables.sheet import Sheet, check_size
+from perceptron_exp.datasets.tables.sheet import PADDING, Sheet, check_size
 from perceptron_exp.errors import Refusal, counted
 from perceptron_exp.files import decoded
 from perceptron_exp.settings import MAX_CELLS, SEPARATORS, DatasetSettings
 
 _COMMENT = re.compile(
-    r"""("[^"\r\n]*")                                 # no comment starts inside quotes
-    | (?<![^\r\n]) [ \t]* (?: % | // | \#(?![A-Z/0]+[!?,;\t]|[,;\t]) ) [^\r\n]*  # a line; not #N/A, nor a column #
-    | (?: (?<=\d)[ \t]*\#(?!N/A) | (?<=[^\s,;])[ \t]+\#[ \t]+(?=[^\W\d]) ) [^\r\n]*  # after a cell, but not "Team # 2"
+    r"""("[^"\r\n]*")  # no comment starts inside quotes
+    | (?<![^\r\n]) (?:
+        [ \t]* (?: % | // | \#(?! N/A | [A-Z/0]+[!?] | [,;\t] ) )  # a line; but not #N/A, nor a column named #
+        | ([ \t]* [-+.\d] [-+.\deE,;|\ \t]*) \#(?! N/A | [A-Z/0]+[!?] )  # after a row of numbers
+        | ([ \t]* [-+.\d] [^\#"\r\n]* [^\s,;]) [ \t]+ \# [ \t]+ (?=[^\W\d])  # after its label; but not "Team # 2"
+    ) [^\r\n]*
     """,
     re.VERBOSE,
 )
@@ -51,6 +54,7 @@ class _Text:
                 skip_blank_lines=False,
                 skipinitialspace=self.separator not in " \t",
                 keep_default_na=False,
+                low_memory=width <= 2000,  # it reads a few rows at a time, with a cost for each column of each
                 **_PRECISELY,
                 **options,
             )
@@ -61,7 +65,7 @@ class _Text:
         )
         check_size(self.name, 1, width)
         cells = self.parse(width, nrows=len(self.lines), dtype=object, na_filter=False).to_numpy()
-        return [[cell.strip(' \t\N{NO-BREAK SPACE}"') for cell in row] for row in cells.tolist()]
+        return [[cell.strip(PADDING) for cell in row] for row in cells.tolist()]
 
 
 def read_text(name: str, path: Path, settings: DatasetSettings) -> Sheet:
@@ -69,9 +73,7 @@ def read_text(name: str, path: Path, settings: DatasetSettings) -> Sheet:
     text = replace(text, separator=_separator(text, settings.separator))
     try:
         head = text.head()
-        found = layout.find_layout(name, head, settings.header, is_spaced=text.separator == " ")
-        if found.names is None and settings.header is None and commented_header:
-            found = replace(found, names=_names_in(commented_header, text, found.width))
+        found = _layout(text, head, commented_header, settings.header)
         return _body(text, head, found, settings).saying(*remarks)
     except pd.errors.ParserError as error:
         if ragged := re.search(r"Expected (\d+) fields in line (\d+), saw (\d+)", str(error)):
@@ -93,7 +95,7 @@ def _opened(name: str, path: Path, encoding: str | None) -> tuple[_Text, list[st
     def blanked(match: re.Match[str]) -> str:
         if not match[1]:
             comments.append(match)
-        return match[1] or ""
+        return match[1] or match[2] or match[3] or ""
 
     text = _COMMENT.sub(blanked, whole) if "#" in whole or "%" in whole or "/" in whole else whole
     lines = _first_lines(text)
@@ -128,7 +130,7 @@ def _separator(text: _Text, given: str | None) -> str:
     for separator in SEPARATORS.values():
         rows = [line.split(None if separator == " " else separator)[:100] for line in lines]
         cells = [cell.strip() for cell in itertools.chain(*rows)]
-        if 2 * sum(len(row) > 1 for row in rows) >= len(rows) and any(map(_is_value, cells)):
+        if 2 * sum(any(row[1:]) for row in rows) >= len(rows) and any(map(_is_value, cells)):
             muddle[separator] = sum(map(_holds_several, cells)) / len(cells)
     chosen = min(muddle, key=muddle.__getitem__, default=",")
     grouped = re.search(r"(?<![^\t])\d{1,3}( \d{3})+(?![^\t])", lines[0])
@@ -150,10 +152,21 @@ def _holds_several(cell: str) -> bool:
     return not _is_value(cell) and (values > 1 or (values == 1 and bool(re.search(r"[\t,;|]", cell))))
 
 
-def _names_in(comment: str, text: _Text, width: int) -> Row | None:
-    """numpy.savetxt writes the header as a comment."""
-    names = [name.strip(' "') for name in comment.split(None if text.separator == " " else text.separator)]
-    return names if len(names) == width and all(names) and not any(map(numbers.is_number, names)) else None
+def _layout(text: _Text, head: list[Row], comment: str, header: bool | None) -> layout.Layout:
+    """Names may also stand in a comment, as numpy.savetxt writes them, or hold spaces above aligned columns."""
+    is_spaced = text.separator == " "
+    found = layout.find_layout(text.name, head, header, is_spaced)
+    if header is False or (found.names is not None and not found.names_pass_for_a_sample):
+        return found
+    first = found.first - found.names_pass_for_a_sample
+    splits = [comment.split(None if is_spaced else text.separator)]
+    if is_spaced:
+        above = [line.strip() for line in text.lines[:first] if line.strip()]
+        splits += [re.split(r"\s{2,}|\t", line) for line in (*above[-1:], comment)]
+    for names in ([name.strip(PADDING) for name in split] for split in splits):
+        if len(names) == found.width and all(names) and not any(map(numbers.is_number, names)):
+            return replace(found, names=names, first=first, has_loose_names=header is None)
+    return found
 
 
 def _body(text: _Text, head: list[Row], found: layout.Layout, settings: DatasetSettings) -> Sheet:
@@ -172,12 +185,15 @@ def _body(text: _Text, head: list[Row], found: layout.Layout, settings: DatasetS
     size = text.source.stat().st_size if isinstance(text.source, Path) else len(text.source)
     if size > MAX_CELLS:
         check_size(text.name, size * len(lines) // sum(len(line) + 1 for line in lines) // 2, found.width)
+    worded = set(range(found.width)) - set(found.numeric)  # there, NA may be a class
     body = text.parse(
         width,
         skiprows=found.first,
         decimal="," if decimal == "comma" and text.separator != "," else ".",
         # Where the mark may yet prove to be a comma, 1.234 must stay as it is written.
         dtype=str if (decimal, text.separator) in ((None, ";"), ("comma", ",")) else None,
-        na_values={j: _MISSING_SPELLINGS if j in found.numeric or j >= found.width else [""] for j in range(width)},
+        na_values={j: [""] if j in worded else _MISSING_SPELLINGS for j in range(width)}
+        if worded
+        else _MISSING_SPELLINGS,
     )
     return layout.sheet_of(text.name, body, found, settings.header, decimal)

@@ -1,6 +1,7 @@
 """Formats that declare their own columns: Parquet, ARFF and LIBSVM."""
 
 import io
+import re
 from pathlib import Path
 
 import numpy as np
@@ -48,11 +49,13 @@ def read_arff(name: str, path: Path, settings: DatasetSettings) -> Sheet:
     text, encoding = decoded(path, settings.encoding, name)
     check_size(name, text.count("\n"), text.lower().count("@attribute"))
     # SciPy keeps the values of a nominal attribute as ASCII, so other letters travel as escapes.
-    escaped = text.replace("\\", "\\x5c").encode("ascii", "backslashreplace").decode()
+    escaped = _as_scipy_reads_it(text).replace("\\", "\\x5c").encode("ascii", "backslashreplace").decode()
     try:
         records, about = arff.loadarff(io.StringIO(escaped, newline=None))
-    except (NotImplementedError, StopIteration, IndexError) as error:
-        raise Refusal(f"{name} must be dense ARFF, with numeric and nominal attributes alone ({error!r}).") from None
+    except (NotImplementedError, StopIteration, IndexError):
+        raise Refusal(
+            f"{name} must have numeric and nominal attributes alone, and a value for each in every row."
+        ) from None
 
     def cells(field: str) -> Cells:
         values = records[field]
@@ -61,6 +64,14 @@ def read_arff(name: str, path: Path, settings: DatasetSettings) -> Sheet:
     names = [field.strip("'\"").encode().decode("unicode_escape") for field in about.names()]
     sheet = Sheet(name, list(map(cells, about.names())), names, np.arange(len(records)) + 1, decimal="point")
     return sheet if encoding == "utf-8" else sheet.saying(f"read as {encoding}")
+
+
+def _as_scipy_reads_it(arff: str) -> str:
+    """Without KEEL's extra declarations and comments after a row, and with one kind of quotes in all rows."""
+    header, *rows = re.split(r"(?im)^\s*@data\b.*$", arff, maxsplit=1)
+    header = re.sub(r"(?im)^\s*@(in|out)puts?\b.*$", "", header)
+    data = re.sub(r"""'([^'"\n]*)'|("[^"\n]*")|%.*""", lambda m: m[2] or (m[1] and f'"{m[1]}"') or "", "".join(rows))
+    return f"{header}\n@data{data}"
 
 
 def read_libsvm(name: str, path: Path, settings: DatasetSettings) -> Sheet:
