@@ -76,7 +76,7 @@ def estimator(sonar=None):
     if sonar:
         table = pd.read_csv(sonar, header=None)
         x, y = table.iloc[:, :60].to_numpy(), (table[60] == "M").to_numpy()
-        models = Perceptron(alpha=1, theta=0, max_epochs=275_227), theirs(275_227)
+        models = Perceptron(alpha=1, order="given", max_epochs=275_227), theirs(275_227)
         faster("`fit`, sonar, 275,227 epochs", *(call(partial(model.fit, x, y), 2) for model in models), 4)
     rng = np.random.default_rng(0)
     for n, dim in ((1_000_000, 2), (600_000, 8), (500_000, 15), (400_000, 30), (200_000, 100)):
@@ -100,10 +100,12 @@ def csv():
         return call(lambda: read_table(settings), 7)
 
     heading("Reading a table, against `pandas.read_csv`")
-    for name, separator in (("commas", ","), ("spaces", " ")):
+    for name, separator, theirs in (("commas", ",", ","), ("spaces", " ", r"\s+")):
         tenth, whole = ours(100_000, separator), ours(1_000_000, separator)
-        within(f"1,000,000 rows x 20, {name}", whole, call(partial(pd.read_csv, "large.txt", sep=separator), 7), 1.5)
+        within(f"1,000,000 rows x 20, {name}", whole, call(partial(pd.read_csv, "large.txt", sep=theirs), 7), 1.5)
         within("the same, against ourselves on 100,000 rows", whole, tenth, 12)
+    single = call(partial(pd.read_csv, "large.txt", sep=" "), 7)
+    within("spaces, against pandas told that each is single", whole, single, 1.5)
     Path("large.txt").unlink()
 
 

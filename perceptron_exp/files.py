@@ -2,6 +2,7 @@
 
 import codecs
 import filecmp
+import mmap
 import shutil
 import uuid
 from collections.abc import Iterator
@@ -10,19 +11,22 @@ from pathlib import Path
 
 from perceptron_exp.errors import Refusal
 
+_USUAL_ENCODINGS = ["utf-8", "windows-1252", "latin-1"]  # the last takes the five bytes that Windows-1252 lacks
+
 
 def decoded(path: Path, encoding: str | None, name: str) -> tuple[str, str]:
     """A user's file as text, and its encoding. Unless one is given, that is UTF-8, UTF-16 or Windows-1252."""
     from bs4 import UnicodeDammit
 
-    content = path.read_bytes()
-    if encoding is None and content:
-        guess = UnicodeDammit(content, user_encodings=["utf-8", "windows-1252"])
-        text, encoding = guess.unicode_markup or "", guess.original_encoding or "utf-8"
-    else:
+    if not path.stat().st_size:
+        return "", "utf-8"
+    with path.open("rb") as file, mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ) as content:
         try:
-            encoding = encoding or "utf-8"
-            text, encoding = content.decode(encoding).removeprefix("\ufeff"), codecs.lookup(encoding).name
+            if encoding is None:
+                guess = UnicodeDammit(content, user_encodings=_USUAL_ENCODINGS)  # type: ignore[arg-type]
+                text, encoding = guess.unicode_markup or "", guess.original_encoding or "utf-8"
+            else:
+                text, encoding = str(content, encoding).removeprefix("\ufeff"), codecs.lookup(encoding).name
         except UnicodeError as error:
             raise Refusal(f"{name} is not in dataset.encoding={encoding}: {error}.") from None
     if "\0" in text[:4096]:

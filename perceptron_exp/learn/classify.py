@@ -7,6 +7,7 @@ import numpy as np
 
 from perceptron_exp.datasets.dataset import as_numbers
 from perceptron_exp.learn import kernel
+from perceptron_exp.learn.train import frozen
 
 _EPS = float(np.finfo(float).eps)
 _MOST_PLACES = 13  # of a weight; with more, any float would pass for a decimal
@@ -65,6 +66,8 @@ class Model:
         return [slice(first, first + size) for first in range(0, samples, size)]
 
     def _careful(self, x: np.ndarray, w: np.ndarray, theta: float) -> np.ndarray:
+        if self.exact and (nets := _in_whole_numbers(x, w, theta)) is not None:
+            return nets
         plain = np.cumsum(x * w, axis=1)[:, -1] - theta  # left to right
         if not self.exact:
             return plain
@@ -79,6 +82,22 @@ class Model:
             terms = (Fraction(repr(a)) * Fraction(repr(b)) for a, b in zip(x[row].tolist(), w.tolist()))
             nets[row] = sum(terms) - Fraction(repr(float(theta)))
         return np.where(x_places < np.inf, nets, plain)
+
+
+def _in_whole_numbers(x: np.ndarray, w: np.ndarray, theta: float) -> np.ndarray | None:
+    """Exact nets as training makes them, if all the numbers are short decimals and no sum grows too large."""
+    x_places, x_peak = _survey(x)
+    w_places, w_peak = _survey(np.append(w, theta)[None])
+    unit = 10.0 ** (x_places + w_places)
+    if max(x_places, w_places) > kernel.MAX_PLACES or w_peak * (x_peak * len(w) + 1) * unit >= 2.0**50:
+        return None
+    return (np.rint(x * 10.0**x_places) @ np.rint(w * 10.0**w_places) - round(theta * unit)) / unit + 0.0
+
+
+def _survey(rows: np.ndarray) -> tuple[int, float]:
+    """Their decimal places, and their largest magnitude."""
+    peaks = np.zeros((1, rows.shape[1]))
+    return kernel.survey(frozen(rows[None]), peaks, True), float(peaks.max())
 
 
 def short_decimals(values: np.ndarray) -> bool:

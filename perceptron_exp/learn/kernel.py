@@ -667,6 +667,9 @@ def _places(value: float, at_least: int) -> int:
 
 @inlined
 def _in_units(value: float, power: int) -> float:
+    scaled = value * POWERS[power]
+    if abs(scaled) < 2.0**50:  # then its error is under a half
+        return np.rint(scaled)
     places = _places(value, 0)  # in two steps, so that each is exact
     return np.rint(value * POWERS[places]) * POWERS[power - places]
 
@@ -713,3 +716,13 @@ def to_units(weights: Array, knobs: Array, m: int, units: Array) -> None:
         knob[RATE], knob[THETA_RATE] = _in_units(knob[RATE], k), _in_units(knob[THETA_RATE], k + 2 * m)
         knob[MARGIN], knob[LIMIT] = _in_units(knob[MARGIN], k + 2 * m), EXACT_LIMIT
         units[run, 0], units[run, 1] = POWERS[k + m], POWERS[k + 2 * m]
+
+
+@entry
+def from_units(weights: Array, spans: Array, units: Array) -> None:
+    """Undo `to_units`. Weights that are sums over spans[run, neuron] steps become means in the same division."""
+    inputs = weights.shape[2] - 1
+    for run in range(weights.shape[0]):
+        for neuron in range(weights.shape[1]):
+            for j in range(inputs + 1):
+                weights[run, neuron, j] /= spans[run, neuron] * units[run, 0 if j < inputs else 1]

@@ -34,14 +34,14 @@ class Fits:
     test_accuracy: np.ndarray  # NaN if nothing is held out
 
 
-def _frozen(array: np.ndarray) -> np.ndarray:
+def frozen(array: np.ndarray) -> np.ndarray:
     """Numba compiles anew for each layout and write flag, so the kernel sees only one of each."""
     view = np.ascontiguousarray(array).view()
     view.flags.writeable = False
     return view
 
 
-_NO_COLUMNS = _frozen(np.empty((1, 0, 0)))
+_NO_COLUMNS = frozen(np.empty((1, 0, 0)))
 
 
 class Problem:
@@ -49,7 +49,7 @@ class Problem:
 
     def __init__(self, dataset: Dataset, name: str = "the dataset") -> None:
         self.dataset = dataset
-        self._x = _frozen(dataset.x)
+        self._x = frozen(dataset.x)
         self._peaks = np.zeros((len(dataset.x), dataset.inputs))
         places = kernel.survey(self._x, self._peaks, dataset.decimal)
         if dataset.decimal and not self._peaks.max() <= MAX_MAGNITUDE:
@@ -67,12 +67,12 @@ class Problem:
         x, peaks = self._x, self._peaks
         if exact and self.places:
             scaled = x * 10.0**self.places
-            x, peaks = _frozen(np.rint(scaled, out=scaled)), np.rint(peaks * 10.0**self.places)
+            x, peaks = frozen(np.rint(scaled, out=scaled)), np.rint(peaks * 10.0**self.places)
         if exact:
             peaks = np.maximum(peaks, 1.0)  # the weight of an input that is always 0 must fit too
-        steps = _frozen(x / np.sqrt(1 + np.cumsum(x * x, axis=2)[:, :, -1:])) if normalize else x
-        columns = _frozen(x.transpose(0, 2, 1)) if pocket else _NO_COLUMNS
-        return kernel.Data(x, steps, columns, _frozen(self.dataset.targets), peaks, self.dataset.train)
+        steps = frozen(x / np.sqrt(1 + np.cumsum(x * x, axis=2)[:, :, -1:])) if normalize else x
+        columns = frozen(x.transpose(0, 2, 1)) if pocket else _NO_COLUMNS
+        return kernel.Data(x, steps, columns, frozen(self.dataset.targets), peaks, self.dataset.train)
 
 
 def prepare(
@@ -205,9 +205,9 @@ def _fits(
             if chosen.any():
                 data, tie = problem.data(settings, in_units), settings.tie == 1
                 kernel.count_errors(data, runs, chosen.nonzero()[0], first, last, tie, dataset.one_hot, spans, out)
-    weights, thresholds = runs.weights[:, :, :-1], runs.weights[:, :, -1]
     if exact.any():
-        weights, thresholds = weights / (spans * units[:, :1])[:, :, None], thresholds / (spans * units[:, 1:])
+        kernel.from_units(runs.weights, spans, units)
+    weights, thresholds = runs.weights[:, :, :-1], runs.weights[:, :, -1]
     accuracies = ((dataset.train - errors) / dataset.train, (dataset.test - test_errors) / (dataset.test or np.nan))
     return Fits(weights, thresholds, outcome, epochs, updates, exact, errors, *accuracies)
 

@@ -108,7 +108,7 @@ def as_matrix(sheet: Sheet, features: list[int]) -> tuple[np.ndarray, np.ndarray
     """(N, R), with NaN for a blank or NA cell; and which rows have one."""
     decimal = _mark_of(sheet, features)
     x, gaps = np.empty((len(sheet), len(features))), np.zeros(len(sheet), bool)
-    height = max(256, 2**16 // len(features))  # of a block, so that transposing stays in the cache
+    height = max(256, 2**19 // len(features))  # of a block, so that transposing stays in the cache
 
     def numbers(j: int) -> Cells:
         return _parsed(sheet, j, decimal) if is_text(sheet.columns[j]) else sheet.columns[j]

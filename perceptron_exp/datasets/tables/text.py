@@ -42,6 +42,7 @@ class _Text:
 
     def parse(self, width: int, **options: Any) -> pd.DataFrame:
         """Blank lines stay, so that a row's position gives its number."""
+        is_padded = self.separator not in " \t" and any(f"{self.separator} " in line for line in self.lines)
         with warnings.catch_warnings():
             warnings.simplefilter("ignore", pd.errors.DtypeWarning)  # a column may be part numbers, part text
             return pd.read_csv(
@@ -52,7 +53,7 @@ class _Text:
                 index_col=False,
                 compression=None,
                 skip_blank_lines=False,
-                skipinitialspace=self.separator not in " \t",
+                skipinitialspace=is_padded,
                 keep_default_na=False,
                 low_memory=width <= 2000,  # it reads a few rows at a time, with a cost for each column of each
                 **_PRECISELY,
