@@ -19,7 +19,9 @@ def read_workbook(name: str, path: Path, settings: DatasetSettings) -> Sheet:
         _check_size(name, path)
     with path.open("rb") as file, CalamineWorkbook.from_filelike(file) as book:
         title, others = _chosen(name, book, settings.sheet)
-        cells = book.get_sheet_by_name(title).to_python(skip_empty_area=False, empty_as_none=True, preserve_errors=True)
+        cells = book.get_sheet_by_name(title, load_merged_cells=False).to_python(
+            skip_empty_area=False, empty_as_none=True, preserve_errors=True
+        )
     rows = [[cell.value if type(cell) is CellError else cell for cell in row] for row in cells]
     name = f"{name}, sheet {title}"
     first = next((at for at, row in enumerate(rows) if any(cell is not None for cell in row)), 0)
