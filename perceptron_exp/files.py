@@ -34,6 +34,11 @@ def decoded(path: Path, encoding: str | None, name: str) -> tuple[str, str]:
     return text, encoding
 
 
+def count_lines(path: Path) -> int:
+    with path.open("rb") as file:
+        return sum(block.count(b"\n") for block in iter(lambda: file.read(2**20), b""))
+
+
 def draft_of(path: Path) -> Path:
     """A name beside `path` that is this caller's alone. Readers skip it, as it starts with a dot."""
     return path.with_name(f".draft-{uuid.uuid4().hex[:12]}{path.suffix}")

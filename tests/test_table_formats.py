@@ -291,7 +291,7 @@ def test_nothing_is_unpickled():
 
 
 def long_gzip(path):
-    write(path, gzip.compress(b"0,1\n" * 2**20) * 40)
+    write(path, gzip.compress(b"0,1\n" * 2**20) * 21)
 
 
 def far_cell_xlsx(path):

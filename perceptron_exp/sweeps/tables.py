@@ -57,7 +57,7 @@ def with_orders(plan: Plan) -> tuple[Plan, list[str]]:
         if settings.dataset.kind not in build.TABLES or order_for(build.table_key(settings.dataset)) == "given":
             return "given"
         name = Path(settings.dataset.path).name if settings.dataset.kind == "csv" else "The table"
-        notes[f"{name} is sorted by class, so its rows are shuffled in each epoch. order=given keeps them so."] = None
+        notes[f"{name} is sorted by class, so each epoch shuffles its rows. order=given turns that off."] = None
         return "shuffled"
 
     def settled(variant: Variant) -> Variant:

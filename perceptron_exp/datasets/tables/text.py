@@ -15,8 +15,8 @@ from perceptron_exp.datasets.tables import layout, numbers
 from perceptron_exp.datasets.tables.layout import HEAD, Row
 from perceptron_exp.datasets.tables.sheet import PADDING, Sheet, check_size
 from perceptron_exp.errors import Refusal, counted
-from perceptron_exp.files import decoded
-from perceptron_exp.settings import MAX_CELLS, SEPARATORS, DatasetSettings
+from perceptron_exp.files import count_lines, decoded
+from perceptron_exp.settings import MAX_CELLS, MAX_SAMPLES, SEPARATORS, DatasetSettings
 
 _COMMENT = re.compile(
     r"""("[^"\r\n]*")  # no comment starts inside quotes
@@ -70,11 +70,14 @@ class _Text:
 
 
 def read_text(name: str, path: Path, settings: DatasetSettings) -> Sheet:
+    rows = count_lines(path) if _may_pass_a_limit(path) else 0
+    check_size(name, rows, 1)
     text, remarks, commented_header = _opened(name, path, settings.encoding)
     text = replace(text, separator=_separator(text, settings.separator))
     try:
         head = text.head()
         found = _layout(text, head, commented_header, settings.header)
+        check_size(name, rows, found.width)
         return _body(text, head, found, settings).saying(*remarks)
     except pd.errors.ParserError as error:
         if ragged := re.search(r"Expected (\d+) fields in line (\d+), saw (\d+)", str(error)):
@@ -84,11 +87,15 @@ def read_text(name: str, path: Path, settings: DatasetSettings) -> Sheet:
         raise Refusal(f"{name} cannot be read as a table: {error}") from None
 
 
+def _may_pass_a_limit(path: Path) -> bool:
+    """Whether counting the lines is worth its time. A file for which it is not cannot fill the memory."""
+    with path.open("rb") as file:
+        block, size = file.read(2**20), path.stat().st_size
+    return size > MAX_CELLS or block.count(b"\n") * size > len(block) * MAX_SAMPLES // 2
+
+
 def _opened(name: str, path: Path, encoding: str | None) -> tuple[_Text, list[str], str]:
     """The text without its comments, what to say of it, and the last comment above its first row."""
-    if path.stat().st_size > MAX_CELLS // 2:  # a smaller file cannot fill the memory before it is refused
-        with path.open("rb") as file:
-            check_size(name, sum(block.count(b"\n") for block in iter(lambda: file.read(2**20), b"")), 1)
     whole, encoding = decoded(path, encoding, name)
     remarks = [] if encoding == "utf-8" else [f"read as {encoding} (dataset.encoding gives another)"]
     comments: list[re.Match[str]] = []
@@ -183,9 +190,6 @@ def _body(text: _Text, head: list[Row], found: layout.Layout, settings: DatasetS
             cells, lambda j, at: f"{text.name}, row {found.first + at + 1}, column {j + 1}: {rows[at][j]!r}"
         )[0]
     )
-    size = text.source.stat().st_size if isinstance(text.source, Path) else len(text.source)
-    if size > MAX_CELLS:
-        check_size(text.name, size * len(lines) // sum(len(line) + 1 for line in lines) // 2, found.width)
     worded = set(range(found.width)) - set(found.numeric)  # there, NA may be a class
     body = text.parse(
         width,

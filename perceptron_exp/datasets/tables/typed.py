@@ -11,7 +11,7 @@ import pyarrow.parquet as pq
 
 from perceptron_exp.datasets.tables.sheet import Cells, Sheet, cells_of, check_size
 from perceptron_exp.errors import Refusal
-from perceptron_exp.files import decoded
+from perceptron_exp.files import count_lines, decoded
 from perceptron_exp.settings import MAX_CELLS, MAX_FILE_BYTES, DatasetSettings
 
 
@@ -46,6 +46,7 @@ def _from_arrow(name: str, column: pa.ChunkedArray) -> Cells:
 def read_arff(name: str, path: Path, settings: DatasetSettings) -> Sheet:
     from scipy.io import arff
 
+    check_size(name, count_lines(path), 1)
     text, encoding = decoded(path, settings.encoding, name)
     check_size(name, text.count("\n"), text.lower().count("@attribute"))
     # SciPy keeps the values of a nominal attribute as ASCII, so other letters travel as escapes.
@@ -77,9 +78,8 @@ def _as_scipy_reads_it(arff: str) -> str:
 def read_libsvm(name: str, path: Path, settings: DatasetSettings) -> Sheet:
     from sklearn.datasets import load_svmlight_file
 
+    check_size(name, count_lines(path), 1)
     with path.open("rb") as file:
-        check_size(name, sum(block.count(b"\n") for block in iter(lambda: file.read(2**20), b"")), 1)
-        file.seek(0)
         x, y = load_svmlight_file(file, zero_based=True)
     check_size(name, *x.shape)
     first = 0 if (x.indices == 0).any() else 1  # most files count features from 1
