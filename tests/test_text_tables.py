@@ -91,6 +91,8 @@ def indexed(header):
         "# two class data\n" + ROWS.replace(",", " "),
         "kind  body size  body mass\n" + "".join(f"{c} {a} {b}\n" for a, b, c in (r.split(",") for r in ROWS.split())),
         CLEAN.replace("mass", "Room # used"),
+        CLEAN.replace("mass", '"mass,\n% of usual"'),
+        ("# Pets\n" + CLEAN).replace("\n", "\r"),
         CLEAN.replace("cat", "Team 1 #a").replace("dog", "Team 1 #b"),
         indexed("#ID,size,mass,kind\n"),
         ",0,1,2\n" + "".join(f"{number},{row}\n" for number, row in zip((3, 0, 2, 1), ROWS.split())),

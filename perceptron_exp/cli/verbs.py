@@ -1,13 +1,13 @@
 """The verbs. Each imports what it needs when it runs, so that --help and a refusal are quick."""
 
 import argparse
-import os
 import re
 import sys
 from dataclasses import replace
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import TYPE_CHECKING, Any
 
+from perceptron_exp.cli.words import Words
 from perceptron_exp.commands import PROGRAM, command_for
 from perceptron_exp.errors import Refusal, counted, suggest
 
@@ -91,46 +91,9 @@ def run(invocation: "Invocation", arguments: list[str]) -> int:
     return 0
 
 
-class _Words(NamedTuple):
-    """The command line of `resume` or `repeat`."""
-
-    folder: str | None
-    options: dict[str, Any]
-    launcher: list[str]
-
-    @classmethod
-    def of(cls, parser: argparse.ArgumentParser, arguments: list[str]) -> "_Words":
-        from perceptron_exp.compose import grammar, launch
-        from perceptron_exp.settings import OPTIONS, checked
-
-        parser.usage = (
-            f"{parser.prog} [FOLDER] [mlflow.KEY=VALUE] [threads=N] [hydra/launcher=NAME] [hydra.launcher.KEY=VALUE]"
-        )
-        parser.add_argument("words", nargs="*", help=argparse.SUPPRESS)
-        words = parser.parse_args(arguments).words
-        has_folder = words and ("=" not in words[0] or os.path.isdir(words[0]))  # noqa: PTH112 (never raises)
-        found = cls(words.pop(0) if has_folder else None, {}, [])
-        for word in words:
-            edit = grammar.parse(word)
-            if edit.key.startswith(launch.KEYS):
-                found.launcher.append(word)
-            elif edit.key in OPTIONS and edit.key.startswith(("mlflow.", "threads")) and not edit.swept:
-                found.options[edit.key.replace(".", "_")] = checked(edit.key, edit.values[0])
-            else:
-                verb = parser.prog.split()[-1]
-                raise Refusal(f"{verb} cannot change {edit.key}. It takes mlflow.*, threads and launcher overrides.")
-        return found
-
-    def launcher_config(self) -> Any:
-        from perceptron_exp.compose import sources
-        from perceptron_exp.compose.request import master_config
-
-        return master_config(sources.loader_for(), self.launcher) if self.launcher else None
-
-
 def resume(invocation: "Invocation", parser: argparse.ArgumentParser, arguments: list[str]) -> int:
     """Finish a sweep: train the missing runs, write the missing files, and log what MLflow lacks."""
-    words = _Words.of(parser, arguments)
+    words = Words.of(parser, arguments)
 
     from perceptron_exp import workflow
     from perceptron_exp.compose.sources import composing
@@ -151,7 +114,7 @@ def resume(invocation: "Invocation", parser: argparse.ArgumentParser, arguments:
 def repeat(invocation: "Invocation", parser: argparse.ArgumentParser, arguments: list[str]) -> int:
     """Run a sweep again into a new folder, from its folder alone: no YAML or data file is read."""
     named = [word for word in arguments if word.startswith("hydra.sweep.dir=")]
-    words = _Words.of(parser, [word for word in arguments if word not in named])
+    words = Words.of(parser, [word for word in arguments if word not in named])
 
     from perceptron_exp import workflow
     from perceptron_exp.compose.sources import composing

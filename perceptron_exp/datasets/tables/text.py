@@ -18,13 +18,10 @@ from perceptron_exp.errors import Refusal, counted
 from perceptron_exp.files import count_lines, decoded
 from perceptron_exp.settings import MAX_CELLS, MAX_SAMPLES, SEPARATORS, DatasetSettings
 
-_COMMENT = re.compile(
-    r"""("[^"\r\n]*")  # no comment starts inside quotes
-    | (?<![^\r\n]) (?:
-        [ \t]* (?: % | // | \#(?! N/A | [A-Z/0]+[!?] | [,;\t] ) )  # a line; but not #N/A, nor a column named #
-        | ([ \t]* [-+.\d] [-+.\deE,;|\ \t]*) \#(?! N/A | [A-Z/0]+[!?] )  # after a row of numbers
-        | ([ \t]* [-+.\d] [^\#"\r\n]* [^\s,;]) [ \t]+ \# [ \t]+ (?=[^\W\d])  # after its label; but not "Team # 2"
-    ) [^\r\n]*
+_BEFORE_COMMENT = re.compile(
+    r"""[ \t]* (?= % | // | \#(?! N/A | [A-Z/0]+[!?] | [,;\t] ) )  # nothing; but #N/A is a cell, and so is a column's name #
+    | [ \t]* [-+.\d] [-+.\deE,;|\ \t]* (?= \#(?! N/A | [A-Z/0]+[!?] ) )  # a row of numbers
+    | [ \t]* [-+.\d] [^\#"]* [^\s,;] (?= [ \t]+ \# [ \t]+ [^\W\d] )  # a row with a label; but "Team # 2" is one
     """,
     re.VERBOSE,
 )
@@ -98,23 +95,33 @@ def _opened(name: str, path: Path, encoding: str | None) -> tuple[_Text, list[st
     """The text without its comments, what to say of it, and the last comment above its first row."""
     whole, encoding = decoded(path, encoding, name)
     remarks = [] if encoding == "utf-8" else [f"read as {encoding} (dataset.encoding gives another)"]
-    comments: list[re.Match[str]] = []
-
-    def blanked(match: re.Match[str]) -> str:
-        if not match[1]:
-            comments.append(match)
-        return match[1] or match[2] or match[3] or ""
-
-    text = _COMMENT.sub(blanked, whole) if "#" in whole or "%" in whole or "/" in whole else whole
+    text, comments = _without_comments(whole)
     lines = _first_lines(text)
     if not any(line.strip() for line in lines):
         raise Refusal(f"{name} is empty{', but for comments' if comments else ''}.")
     if comments:
-        remarks.append(f"{counted(len(comments), 'comment')} skipped")
+        remarks.append(f"{counted(comments, 'comment')} skipped")
     leading = next(at for at, line in enumerate(lines) if line.strip())
     above = [line for line in _first_lines(whole)[:leading] if line.strip()]
     source = path if encoding == "utf-8" and not comments else text.encode()
     return _Text(name, source, lines), remarks, above[-1].lstrip("#%/ \t") if above else ""
+
+
+def _may_have_comments(text: str) -> bool:
+    return "#" in text or "%" in text or "/" in text
+
+
+def _without_comments(text: str) -> tuple[str, int]:
+    """With every line in its place; and how many comments there were."""
+    if not _may_have_comments(text):
+        return text, 0
+    lines, count, in_quotes = io.StringIO(text, newline=None).readlines(), 0, False
+    for at, line in enumerate(lines):
+        if not in_quotes and _may_have_comments(line) and (row := _BEFORE_COMMENT.match(line)):
+            lines[at], count = row[0] + "\n", count + 1
+        elif line.count('"') % 2:
+            in_quotes = not in_quotes
+    return "".join(lines), count
 
 
 def _first_lines(text: str) -> list[str]:
