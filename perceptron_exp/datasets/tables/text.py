@@ -19,7 +19,7 @@ from perceptron_exp.files import count_lines, decoded
 from perceptron_exp.settings import MAX_CELLS, MAX_SAMPLES, SEPARATORS, DatasetSettings
 
 _BEFORE_COMMENT = re.compile(
-    r"""[ \t]* (?= % | // | \#(?! N/A | [A-Z/0]+[!?] | [,;\t] ) )  # nothing; but #N/A is a cell, and so is a column's name #
+    r"""[ \t]* (?= % | // | \#(?! N/A | [A-Z/0]+[!?] | [,;\t] ) )  # nothing; but #N/A and a lone # are cells
     | [ \t]* [-+.\d] [-+.\deE,;|\ \t]* (?= \#(?! N/A | [A-Z/0]+[!?] ) )  # a row of numbers
     | [ \t]* [-+.\d] [^\#"]* [^\s,;] (?= [ \t]+ \# [ \t]+ [^\W\d] )  # a row with a label; but "Team # 2" is one
     """,
