@@ -99,7 +99,7 @@ def indexed(header):
         ROWS.replace("cat", "0;").replace("dog", "1;").rstrip(";\n"),
         CLEAN.replace("\n", ",,,\n").replace("cat,,,", "cat,,rate,0.1", 1),
         CLEAN.replace("cat", "0").replace("dog", "1") + "\n2.85,1388.75,2\n",
-        gzip.compress(CLEAN.encode()),
+        gzip.compress(CLEAN.encode(), mtime=0),  # a timestamp would give each worker another test id
         *(
             CLEAN.replace("cat", a).replace("dog", b)
             for a, b in (("0", "1"), ("-1", "+1"), ("1", "2.0"), ("no", "Yes"))
