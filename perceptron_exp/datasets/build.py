@@ -57,12 +57,13 @@ def read_table(settings: DatasetSettings) -> Dataset:
     return read_files(settings)
 
 
-def still_gives(settings: DatasetSettings, digest: str) -> bool:
-    """Whether reading the source now gives the table with this digest."""
+def read_if_unchanged(settings: DatasetSettings, digest: str) -> Dataset | None:
+    """The table with this digest, if its source still gives it."""
     try:
-        return read_table(settings).digest == digest
+        table = read_table(settings)
     except (Refusal, OSError):
-        return False
+        return None
+    return table if table.digest == digest else None
 
 
 def save_arrays(dataset: Dataset, path: Path) -> None:

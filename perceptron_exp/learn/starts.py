@@ -43,7 +43,8 @@ def _drawn(init: Init, runs: int, count: int) -> np.ndarray:
     if init.kind == "normal":
         draws = streams.normal(keys, count)
         draws *= _column(init.std)
-        _round(draws, _column(init.std), init.digits)
+        if init.digits is not None:
+            _round(draws, _column(init.std), init.digits)
     else:
         low, high = _column(init.low), _column(init.high)
         draws = streams.uniform(keys, count)
@@ -60,10 +61,8 @@ def _column(value: PerRun) -> np.ndarray:
     return np.reshape(value, (-1, 1))
 
 
-def _round(draws: np.ndarray, scale: np.ndarray, digits: int | None) -> None:
+def _round(draws: np.ndarray, scale: np.ndarray, digits: int) -> None:
     """Keep `digits` digits below the leading digit of the scale, in place."""
-    if digits is None:
-        return
     # The allowance is for a difference such as 0.3 - 0.2, which falls just short of 0.1.
     leading = _POWERS.searchsorted(np.where(scale > 0, scale * (1 + 1e-9), 1.0), "right") - 1 + _LOWEST_POWER
     places = digits - leading

@@ -35,7 +35,7 @@ def _trial(sweep: Sweep, run: int) -> str:
     from perceptron_exp.learn.train import Problem, train_one
     from perceptron_exp.sweeps.batches import Batch
 
-    batch = Batch(next(sweep.plan.locate(np.array([run]))))
+    batch = Batch.of_run(sweep.plan, run)
     settings, (samples, inputs, neurons) = batch.first, batch.shape
     epochs = min(settings.max_epochs, _TRIAL_STEPS // (samples * inputs * neurons))
     if settings.dataset.kind not in build.TABLES or epochs < min(settings.max_epochs, 10):

@@ -27,11 +27,11 @@ def audit(sweep: Sweep) -> Audit:
     found, folder = Audit(), sweep.folder
     if (folder / "runs.csv").exists():
         _compare_csv(sweep, folder / "runs.csv", pa.concat_tables(exports.runs_for_csv(sweep)), "run", found)
-    overview = summarize(sweep, keep_all=sweep.plan.settings_count <= _MOST_SETTINGS)
     if sweep.plan.settings_count > _MOST_SETTINGS:
         found.unchecked.append(f"summary.csv, which has over {_MOST_SETTINGS:,} rows")
     elif (folder / "summary.csv").exists():
-        _compare_csv(sweep, folder / "summary.csv", exports.for_csv(overview.rows), "setting", found)
+        rows = summarize(sweep, keep_all=True).rows
+        _compare_csv(sweep, folder / "summary.csv", exports.for_csv(rows), "setting", found)
     if (folder / "summary.md").exists() or (folder / "summary.tex").exists():
         for name, text in exports.paper_tables(sweep, summarize(sweep)).items():
             _compare_text(sweep, folder / name, text, found)

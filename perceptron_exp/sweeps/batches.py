@@ -23,6 +23,10 @@ _BATCH_RUNS = 2**15
 class Batch:
     piece: Piece
 
+    @classmethod
+    def of_run(cls, plan: Plan, run: int) -> "Batch":
+        return cls(next(plan.locate(np.array([run]))))
+
     @cached_property
     def settings(self) -> Settings:
         return self.piece.settings() if len(self.piece.rows) > 1 else self.first

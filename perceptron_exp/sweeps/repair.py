@@ -82,9 +82,9 @@ def restore_data(sweep: Sweep) -> list[str]:
         if key not in sweep.manifest["data"] or sweep.tables.is_intact(key):
             continue
         path = sweep.tables.path(key)
-        if not build.still_gives(settings, sweep.manifest["data"][key]["digest"]):
+        if (table := build.read_if_unchanged(settings, sweep.manifest["data"][key]["digest"])) is None:
             raise Refusal(f"{path} is gone or has changed, and so has {settings.path}. Restore either one.")
         with replacing(path) as draft:
-            build.save_arrays(build.read_table(settings), draft)
+            build.save_arrays(table, draft)
         lines.append(f"{path} was gone or had changed, and is made again from {settings.path or 'the plan'}.")
     return lines

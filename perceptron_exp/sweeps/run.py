@@ -39,7 +39,7 @@ def runs_of(sweep: Sweep, numbers: Sequence[int]) -> Iterator[Run]:
             raise Refusal(f"There is no run {number}: the runs of {sweep.folder} are 0 to {sweep.plan.size - 1}.")
     trainer = Trainer()
     for row in sweep.rows(numbers):
-        batch = Batch(next(sweep.plan.locate(np.array([row["run"]]))))
+        batch = Batch.of_run(sweep.plan, row["run"])
         values = batch.piece.values()
         yield Run(row, values, Replay(trainer.problem(batch), batch.first, batch.starts, row["exact"], row["epochs"]))
 
@@ -76,7 +76,7 @@ def repeat_command(sweep: Sweep, run: Run) -> str:
     if source.kind not in build.TABLES:
         return command
     key = build.table_key(source)
-    if len(command) <= _LONGEST_COMMAND and build.still_gives(source, sweep.manifest["data"][key]["digest"]):
+    if len(command) <= _LONGEST_COMMAND and build.read_if_unchanged(source, sweep.manifest["data"][key]["digest"]):
         return command
     values = {name: value for name, value in run.values.items() if name not in presets.preset("dataset", source.kind)}
     values |= presets.preset("dataset", "arrays")

@@ -115,7 +115,7 @@ def _names_a_conflict(reason: str, sweep: Sweep, trainer: Trainer, run: int) -> 
     named = re.search(r"samples (((?:\d+, )*\d+)( and [\d,]+ more)?) conflict$", reason)
     if named is None:
         return False
-    dataset = trainer.problem(Batch(next(sweep.plan.locate(np.array([run]))))).dataset.training_rows()
+    dataset = trainer.problem(Batch.of_run(sweep.plan, run)).dataset.training_rows()
     neurons = [neuron for neuron in range(dataset.neurons) if reasons.conflict(dataset, neuron, named[1]) == reason]
     numbers = [int(number) for number in named[2].split(", ")]
     chosen = np.isin(dataset.row_numbers()[0], numbers)
