@@ -44,7 +44,7 @@ threads: null      # null is every usable core
 mlflow:
   enabled: true
   uri: null        # null is MLFLOW_TRACKING_URI, or else outputs/mlflow.db
-  experiment: perceptron
+  experiment: null # null is MLFLOW_EXPERIMENT_NAME, or else perceptron
   tags: null       # {course: ml, week: 2}
   max_runs: 10000  # above this, the child runs are the summary's rows
 

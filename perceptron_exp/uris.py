@@ -17,10 +17,14 @@ def _split(uri: str) -> tuple[str, list[str]]:
         return (HIDDEN, re.split("[:@?&;=]", uri)) if re.search("[@?;]", uri) else (uri, [])
     secrets, user = [], ""
     if "@" in rest and not rest.startswith("/"):
-        credentials, _, rest = rest.rpartition("@")  # a user's name may be a token, so it goes too
-        secrets, user = [credentials, *credentials.split(":", 1)], f"{HIDDEN}@"
+        credentials, _, rest = rest.rpartition("@")
+        name, colon, password = credentials.partition(":")
+        if scheme.startswith("postgresql"):  # there, a user's name is a role; elsewhere it may be a token
+            secrets, user = [password], f"{name}:{HIDDEN}@" if colon else f"{name}@"
+        else:
+            secrets, user = [credentials, name, password], f"{HIDDEN}@"
         if re.search(r"[?;#]", credentials):  # the @ may be inside an option, so nothing is sure to be the host
-            return f"{scheme}://{HIDDEN}", [*secrets, *re.split(r"[?&;#=]", f"{credentials}@{rest}")[1:]]
+            return f"{scheme}://{HIDDEN}", [name, *secrets, *re.split(r"[?&;#=]", f"{credentials}@{rest}")[1:]]
 
     def hidden(option: re.Match[str]) -> str:
         name, equals, value = option[2].partition("=")

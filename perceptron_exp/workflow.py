@@ -1,10 +1,12 @@
 """A sweep from start to end: train, summarize, draw, log. Each step is safe to repeat, as `resume` does."""
 
-from dataclasses import replace
+import os
+from contextlib import closing, nullcontext
+from dataclasses import asdict, replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from perceptron_exp.commands import command_for
+from perceptron_exp.commands import as_override, command_for
 from perceptron_exp.compose import launch
 from perceptron_exp.compose.request import Request
 from perceptron_exp.errors import listed
@@ -17,8 +19,9 @@ from perceptron_exp.sweeps.plan import Plan
 from perceptron_exp.sweeps.repair import Progress
 from perceptron_exp.sweeps.store import OUTPUTS, Sweep
 from perceptron_exp.tracking.target import Target, default_uri
-from perceptron_exp.tracking.tracker import Tracker, has_lost, tracking
-from perceptron_exp.uris import redact
+from perceptron_exp.tracking.tracker import Tracker, has_lost
+from perceptron_exp.tracking.wording import lines_about
+from perceptron_exp.uris import public, redact
 
 if TYPE_CHECKING:
     from perceptron_exp.analysis.summary import Overview
@@ -58,8 +61,12 @@ def _create(plan: Plan, options: Options, origin: folders.Origin, workload: Work
 
 
 def resume_advice(sweep: Sweep, arguments: list[str]) -> str:
-    """`resume` takes a launcher only from its own command line, so those of these arguments are repeated."""
+    """It repeats what the folder does not hold: a launcher, and whatever was changed about MLflow since it was made."""
     kept = [argument for argument in arguments if argument.lstrip("+").startswith(launch.KEYS)]
+    uri = sweep.options.mlflow_uri or os.environ.get("MLFLOW_TRACKING_URI") or None
+    for name, value in (asdict(sweep.options) | {"mlflow_uri": uri and public(uri)}).items():
+        if name.startswith("mlflow_") and value != sweep.manifest["options"][name]:
+            kept.append(f"{name.replace('_', '.', 1)}={as_override(value)}")
     return f"What is done is in {sweep.folder}. Finish with: {sweep.command('resume', *kept)}"
 
 
@@ -77,7 +84,7 @@ def take_stock(sweep: Sweep, console: Console, log_again: bool) -> None:
         progress.store = None
     elif progress.store is not None:
         uri, experiment = progress.store["mlflow_uri"], progress.store["mlflow_experiment"]
-        target = Target(uri or default_uri(sweep.outputs))
+        target = _logged_to(sweep, progress.store)
         if has_lost(target, sweep):
             # A store may only have moved with its folder, and a record of format 1 does not say for sure where it was.
             if progress.store.get("is_guess") or (uri and target.database and not target.database.parent.exists()):
@@ -93,6 +100,10 @@ def take_stock(sweep: Sweep, console: Console, log_again: bool) -> None:
         progress.save(sweep)
 
 
+def _logged_to(sweep: Sweep, store: dict[str, Any]) -> Target:
+    return Target.of(store["mlflow_uri"] or default_uri(sweep.outputs), sweep.outputs, store["mlflow_experiment"])
+
+
 def finish(sweep: Sweep, console: Console, launcher: Any = None) -> None:
     """Do whatever is still missing, with the folder locked. `launcher` is Hydra's config, to send chunks through it."""
     progress, options = Progress.of(sweep), sweep.options
@@ -100,8 +111,9 @@ def finish(sweep: Sweep, console: Console, launcher: Any = None) -> None:
         console.say(f"{sweep.folder} is finished already.")
         return
     logs = options.mlflow_enabled and progress.store is None
-    target = Target.of(options.mlflow_uri, sweep.outputs, options.mlflow_experiment) if logs else None
-    with tracking(target) as tracker:
+    is_moved = options.mlflow_experiment != sweep.manifest["options"]["mlflow_experiment"]
+    target = Target.of(options.mlflow_uri, sweep.outputs, options.mlflow_experiment, insists=is_moved)
+    with closing(Tracker(target, sweep)) if logs else nullcontext() as tracker:
         _train(sweep, console, launcher)
         progress.finding = _report(sweep, console, tracker, draw=progress.files is None)
         if progress.files is None:
@@ -112,26 +124,36 @@ def finish(sweep: Sweep, console: Console, launcher: Any = None) -> None:
         if options.report_enabled:
             console.say(f"Report:  {sweep.folder / 'report.html'}")
         if tracker:
-            with console.progress("Logging to MLflow", None):
-                logged = tracker.finish(sweep)
-            progress.store = {
-                "mlflow_uri": _as_stored(tracker.target, sweep),
-                "mlflow_experiment": options.mlflow_experiment,
-            }
-            progress.save(sweep)
-            console.say(f"MLflow:  {logged} in {tracker.target.shown}", *_how_to_open(tracker.target))
+            _finish_logging(sweep, console, tracker, progress)
 
 
-def _as_stored(target: Target, sweep: Sweep) -> str | None:
-    """None for the store beside the folder, which moves with it."""
-    return None if target.database == sweep.outputs / "mlflow.db" else target.public_uri
+def _finish_logging(sweep: Sweep, console: Console, tracker: Tracker, progress: Progress) -> None:
+    with console.progress("Logging to MLflow", None):
+        logged = tracker.finish(progress.finding or "")
+    target = tracker.target
+    progress.store = {
+        "mlflow_uri": None if target.is_ours else public(target.uri),  # ours moves with the folder
+        "mlflow_experiment": logged.experiment,
+        "pages": logged.pages,
+    }
+    progress.save(sweep)
+    first, *rest = lines_about(logged, target, sweep)
+    console.say(f"MLflow:  {first}", *(f"         {line}" for line in (*tracker.remarks, *rest)))
 
 
-def _how_to_open(target: Target) -> list[str]:
-    if target.uri.startswith("http"):
-        return []
-    is_usual = target.uri == Target.of(None, OUTPUTS).uri
-    return [f"         Open it with: {command_for(['ui'] if is_usual else ['ui', f'mlflow.uri={target.public_uri}'])}"]
+def update_store(sweep: Sweep, console: Console, overview: "Overview") -> None:
+    """Give the store the new diagnosis. The folder may be someone else's, so a store elsewhere is only named."""
+    progress = Progress.of(sweep)
+    if progress.store is None:
+        return
+    target = _logged_to(sweep, progress.store)
+    if target.uri not in (default_uri(sweep.outputs), Target.of(None, OUTPUTS).uri):
+        again = sweep.command("resume", f"mlflow.uri={as_override(public(target.uri))}")
+        console.say(f"MLflow:  {target.shown} has the earlier reasons. Update it with: {again}")
+    elif not has_lost(target, sweep):
+        with closing(Tracker(target, sweep)) as tracker:
+            tracker.begin(overview)
+            _finish_logging(sweep, console, tracker, progress)
 
 
 def _train(sweep: Sweep, console: Console, launcher: Any) -> None:
@@ -154,7 +176,7 @@ def _report(sweep: Sweep, console: Console, tracker: Tracker | None, draw: bool)
     with console.progress("Summarizing", None):
         overview = exports.write_summary(sweep)
     if tracker:
-        tracker.begin(sweep, overview)
+        tracker.begin(overview)
     console.answer(sweep, overview)
     if sweep.plan.size <= FEW:
         console.runs(sweep, sweep.rows(range(sweep.plan.size)))

@@ -23,6 +23,11 @@ GATE_X = [[0, 0], [0, 1], [1, 0], [1, 1]]
 posix_only = pytest.mark.skipif(os.name == "nt", reason="needs POSIX signals, terminals, limits or bash")
 
 
+def needs(program_is_there, what):
+    """CI must have it; elsewhere, the test is skipped without it."""
+    return pytest.mark.skipif(not program_is_there and not os.environ.get("CI"), reason=f"no {what}")
+
+
 def bare(*overrides, **settings):
     """A sweep in this process, with no MLflow and no figures."""
     return perceptron_exp.sweep(*BARE, *overrides, **settings)
@@ -91,7 +96,7 @@ def answers(address):
 
 
 @contextmanager
-def mlflow_server(folder):
+def mlflow_server(folder, *options, **env):
     port = free_port()
     command = [sys.executable, "-m", "mlflow", "server", "--host", "127.0.0.1", "--port", str(port), "--workers", "1"]
     quiet = {
@@ -100,9 +105,9 @@ def mlflow_server(folder):
         "MLFLOW_MODEL_CATALOG_URI": "",
     }
     process = subprocess.Popen(
-        [*command, "--backend-store-uri", "sqlite:///server.db"],
+        [*command, "--backend-store-uri", "sqlite:///server.db", *options],
         cwd=folder,
-        env=os.environ | quiet,
+        env=os.environ | quiet | env,
         stdout=subprocess.DEVNULL,
         stderr=subprocess.DEVNULL,
         start_new_session=True,
@@ -139,13 +144,14 @@ def logged(client, experiment="perceptron"):
         page = client.search_runs([client.get_experiment_by_name(experiment).experiment_id], page_token=token)
         assert page
         runs, token = runs + page, page.token
-    children = sorted((run for run in runs if "run" in run.data.tags), key=lambda run: int(run.data.tags["run"]))
-    return [run for run in runs if "run" not in run.data.tags], children
+    children = [run for run in runs if "mlflow.parentRunId" in run.data.tags]
+    children.sort(key=lambda run: int(run.data.tags.get("run") or run.data.tags["first_run"]))
+    return [run for run in runs if "sweep_id" in run.data.tags], children
 
 
 def contents(runs):
     """All that should be the same however the runs got there."""
-    own = ("mlflow.parentRunId", "sweep_id")
+    own = ("mlflow.parentRunId", "sweep_id", "folder")
     return [
         (
             run.info.run_name,

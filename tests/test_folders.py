@@ -38,7 +38,7 @@ def test_a_working_directory_that_cannot_be_written_to(tmp_path):
     write("shelf/outputs", "")  # root ignores permissions, so a file stands in the way
     assert "Name a folder that can" in cli(status=1, cwd="shelf").stderr
     printed = cli(*NO_FIGURES, f"hydra.sweep.dir={tmp_path / 'mine'}", cwd="shelf").stdout
-    assert "mine/outputs/mlflow.db" in printed.partition("Open it with:")[2]
+    assert printed.partition("Open it with:")[2].rstrip('"\n').endswith("/mine")
     assert len(logged(client_for("mine/outputs/mlflow.db"))[1]) == 1
     assert "finished already" in cli("resume", tmp_path / "mine", cwd="shelf").stdout
 

@@ -28,10 +28,12 @@ def run(invocation: Invocation, parser: argparse.ArgumentParser, arguments: list
         with console.progress("Drawing", None):
             overview = exports.write_summary(sweep)
             workflow.write_files(sweep, overview, paper=True)
-    console.answer(sweep, overview)
-    console.summary(sweep, overview)
-    console.findings(sweep, overview)
-    folder = sweep.folder
-    console.say("", f"Report:  {folder / 'report.html'}", f"Figures: {folder / 'figures'} (PNG, SVG and PDF)")
-    console.say(f"Tables:  {folder / 'summary.md'}, {folder / 'summary.tex'}")
+        console.answer(sweep, overview)
+        console.summary(sweep, overview)
+        console.findings(sweep, overview)
+        folder = sweep.folder
+        console.say("", f"Report:  {folder / 'report.html'}", f"Figures: {folder / 'figures'} (PNG, SVG and PDF)")
+        console.say(f"Tables:  {folder / 'summary.md'}, {folder / 'summary.tex'}")
+        if parsed.diagnose:
+            workflow.update_store(sweep, console, overview)
     return 0

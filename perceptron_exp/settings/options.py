@@ -10,7 +10,10 @@ from perceptron_exp.settings.keys import FLAG, TEXT, Key, as_text, keys_of, list
 from perceptron_exp.settings.known import KNOWN
 from perceptron_exp.settings.limits import MAX_RUNS
 
-_OUR_TAGS = re.compile(r"mlflow\..*|run|sweep_id|command|children|outcome|reason|weights")
+_OUR_TAGS = re.compile(
+    r"mlflow\..*|run|first_run|sweep_id|command|children|finding|folder|outcome|reason|weights|drawn|drawn_runs"
+    r"|mistakes|curves"
+)
 
 
 def _tags(value: Any) -> dict[str, str]:
@@ -41,7 +44,7 @@ class Options:
     threads: Annotated[int | None, optional(whole(1, 1024))]
     mlflow_enabled: Annotated[bool, FLAG]
     mlflow_uri: Annotated[str | None, optional(TEXT)]
-    mlflow_experiment: Annotated[str, TEXT]
+    mlflow_experiment: Annotated[str | None, optional(TEXT)]
     mlflow_max_runs: Annotated[int, whole(0, MAX_RUNS)]
     mlflow_tags: Annotated[dict[str, str] | None, optional(_TAGS)]
     curves_points: Annotated[int, whole(0, 10_000)]

@@ -23,7 +23,7 @@ class Progress:
     """The steps after training. Each is None until it is done."""
 
     files: list[str] | None = None  # the tables, figures and page that were written
-    store: dict[str, Any] | None = None  # the mlflow_uri and mlflow_experiment that were logged to
+    store: dict[str, Any] | None = None  # the mlflow_uri and mlflow_experiment that were logged to, and the pages
     finding: str | None = None  # the first line of the answer, for `list`
 
     @classmethod

@@ -1,1 +1,1 @@
-"""Logging to MLflow. The only package that imports it."""
+"""Logging to MLflow. `logbook.py` does it through a `Store`: in bulk where it can, and else through MLflow's client."""

@@ -1,185 +1,165 @@
-"""Logging through MLflow's public client, in a process of its own.
+"""Any store, through MLflow's public client. Only the worker and the UI's server import this."""
 
-There, MLflow's slow import runs beside the training, and its global state, warnings and retries stay out of
-the caller's way. An order comes as a line of JSON; the process ends when its standard input closes.
-"""
-
-import json
-import os
-import threading
-from collections.abc import Iterable
+import time as clock
+from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
+from functools import partial
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any, TypeVar
 
-from perceptron_exp.tracking.target import (
+from mlflow import MlflowClient
+from mlflow.entities import Metric, Param, Run, RunTag, ViewType
+from mlflow.exceptions import MlflowException
+
+from perceptron_exp.tracking.retries import may_have_arrived, patiently
+from perceptron_exp.tracking.store import (
     BESIDE_TAG,
+    FIRST_RUN_TAG,
     NAME_TAG,
-    NUMBER_TAG,
     PARENT_TAG,
+    RUN_TAG,
     SWEEP_TAG,
-    Target,
-    TrackingError,
-    artifacts_beside,
-    deleted,
-    turn_at,
-    uri_from_its_folder,
+    Experiment,
+    Records,
+    Series,
+    StoredRun,
 )
+from perceptron_exp.tracking.target import Target
 
-if TYPE_CHECKING:
-    from perceptron_exp.tracking.records import Records
-
-
-def connect(target: Target) -> tuple[Any, str]:
-    """A client and the experiment's id. The store and the experiment are made if need be."""
-    from mlflow import MlflowClient
-
-    if (database := target.database) is None:
-        if not target.uri.startswith(("http", "databricks")):
-            import sqlalchemy
-
-            sqlalchemy.create_engine(target.uri).connect().close()  # fail now; MLflow would retry for minutes
-        client = MlflowClient(target.uri)
-        return client, _experiment(client, target.experiment, None)
-    with turn_at(database):
-        os.chdir(database.parent)
-        if not database.exists() or not database.stat().st_size:
-            # Made under another name, since a store that is cut short while being made never opens again.
-            draft = database.with_name(f".{database.name}.new")
-            for stale in (draft, draft.with_name(draft.name + "-journal")):
-                stale.unlink(missing_ok=True)
-            maker = MlflowClient(uri_from_its_folder(draft))
-            experiment = _experiment(maker, target.experiment, database)
-            maker._tracking_client.store.engine.dispose()  # Windows renames no file that is open
-            draft.replace(database)
-            return None, experiment
-        client = MlflowClient(uri_from_its_folder(database))
-        return client, _experiment(client, target.experiment, database)
+T = TypeVar("T")
+_IDENTITY = (SWEEP_TAG, PARENT_TAG, RUN_TAG, FIRST_RUN_TAG)
+_LOOKS_FOR_A_LOST_RUN = (0, 1, 2, 4, 8)  # seconds before each
+_EXPERIMENTS_IN_A_SEARCH = 100
 
 
-def _experiment(client: Any, name: str, database: Path | None) -> str:
-    from mlflow.exceptions import MlflowException
+def _all_pages(search: Callable[..., Any], is_first_contact: bool = False) -> list:
+    found, token = [], None
+    while True:
+        page = patiently(partial(search, page_token=token), is_first_contact)
+        found += page
+        if not (token := page.token):
+            return found
 
-    if client.get_experiment_by_name(name) is None:
-        beside = (artifacts_beside(database).as_uri(), {BESIDE_TAG: "true"}) if database else ()
+
+def _as_stored(run: Run) -> StoredRun:
+    info = run.info
+    is_deleted, is_finished = info.lifecycle_stage == "deleted", info.status == "FINISHED"
+    return StoredRun(info.run_id, info.experiment_id, is_deleted, is_finished, run.data.tags)
+
+
+class ClientStore:
+    writers = 1  # it has threads of its own
+
+    def __init__(self, client: MlflowClient, target: Target) -> None:
+        self.client, self.target = client, target
+        self._seen: dict[str, Run] = {}  # as the searches found them, so that nothing is sent again
+        self._made_again: list[tuple[Run, dict[str, str]]] = []  # with the tags that a twin would have
+
+    def _each(self, work: Callable[..., T], *arguments: Any) -> list[T]:
+        with ThreadPoolExecutor(4 if self.target.is_server else 1) as pool:
+            return list(pool.map(work, *arguments))
+
+    def experiments(self) -> list[Experiment]:
+        found = _all_pages(partial(self.client.search_experiments, ViewType.ALL), is_first_contact=True)
+        return [Experiment(each.experiment_id, each.name, each.lifecycle_stage == "deleted") for each in found]
+
+    def create_experiment(self, name: str) -> None:
+        beside = () if self.target.is_server else (self.target.artifacts.as_uri(), {BESIDE_TAG: "true"})
         try:
-            client.create_experiment(name, *beside)
-        except MlflowException:
-            if client.get_experiment_by_name(name) is None:  # else another process was first
+            patiently(lambda: self.client.create_experiment(name, *beside))
+        except MlflowException as error:
+            if error.error_code != "RESOURCE_ALREADY_EXISTS":
                 raise
-    experiment = client.get_experiment_by_name(name)
-    if experiment.lifecycle_stage == "deleted":
-        raise deleted(name)
-    return experiment.experiment_id
 
+    def tag_experiment(self, experiment_id: str, tags: dict[str, str]) -> None:
+        for key, value in tags.items():
+            patiently(partial(self.client.set_experiment_tag, experiment_id, key, value))
 
-class ClientRoute:
-    """Finds by their tags the runs that an earlier attempt made, and finishes those rather than make them again."""
+    def _search(self, tags: dict[str, str] | dict[str, str | None], experiment_ids: list[str]) -> list[Run]:
+        """The values are ids and numbers, which need no quoting."""
+        wanted = " AND ".join(f"tags.`{key}` LIKE '{value or '%'}'" for key, value in tags.items())
+        found: list[Run] = []
+        for first in range(0, len(experiment_ids), _EXPERIMENTS_IN_A_SEARCH):
+            some = experiment_ids[first : first + _EXPERIMENTS_IN_A_SEARCH]
+            found += _all_pages(partial(self.client.search_runs, some, wanted, ViewType.ALL))
+        return sorted(found, key=lambda run: -run.info.start_time)
 
-    def __init__(self, client: Any, experiment: str, sweep_id: str, started: int, threads: int) -> None:
-        self.client, self.experiment, self.sweep_id, self.started = client, experiment, sweep_id, started
-        self.threads, self.parent = threads, ""
-        self.children: dict[str, Any] = {}
+    def runs_tagged(self, key: str, value: str | None, experiment_ids: list[str]) -> list[StoredRun]:
+        found = self._search({key: value}, experiment_ids)
+        self._seen |= {run.info.run_id: run for run in found}
+        return [_as_stored(run) for run in found]
 
-    def _search(self, tag: str, value: str) -> list[Any]:
-        from mlflow.entities import ViewType
+    def _create(self, experiment_id: str, tags: dict[str, str], time: int) -> Run:
+        """Of all requests, only this one is not safe to repeat. So if its answer is lost, its run is looked for."""
+        identity = {key: tags[key] for key in _IDENTITY if key in tags}
+        is_in_doubt = False
 
-        found, token = [], None
-        while True:
-            page = self.client.search_runs(
-                [self.experiment], f"tags.`{tag}` = '{value}'", ViewType.ALL, page_token=token
-            )
-            found += page
-            if not (token := page.token):
-                return found
+        def attempt() -> Run:
+            nonlocal is_in_doubt
+            for wait in _LOOKS_FOR_A_LOST_RUN if is_in_doubt else ():
+                clock.sleep(wait)
+                if found := self._search(identity, [experiment_id]):
+                    return found[0]
+            try:
+                return self.client.create_run(experiment_id, time, tags, tags[NAME_TAG])
+            except MlflowException as error:
+                is_in_doubt = is_in_doubt or may_have_arrived(error)
+                raise
 
-    def _write(self, info: Any, records: "Records", index: int) -> Any:
-        from mlflow.entities import Metric, Param
+        run = patiently(attempt)
+        if is_in_doubt:
+            self._made_again.append((run, identity))
+        self._seen[run.info.run_id] = run
+        return run
 
+    def _complete(self, run_id: str, records: Records, index: int, time: int) -> None:
         params, metrics, tags = records.row(index)
-        info = info or self.client.create_run(self.experiment, self.started, tags, tags[NAME_TAG]).info
-        if info.status != "FINISHED":
-            measured = [Metric(key, value, self.started, 0) for key, value in metrics.items()]
-            self.client.log_batch(info.run_id, measured, [Param(*pair) for pair in params.items()])
-        return info
+        has = self._seen[run_id].data
+        lacks = (
+            [Metric(key, value, time, 0) for key, value in metrics.items() if key not in has.metrics],
+            [Param(key, value) for key, value in params.items() if key not in has.params],
+            [RunTag(key, value) for key, value in tags.items() if has.tags.get(key) != value],
+        )
+        if any(lacks):
+            patiently(lambda: self.client.log_batch(run_id, *lacks))
 
-    def open_parent(self, record: "Records") -> str:
-        earlier = self._search(SWEEP_TAG, self.sweep_id)
-        self.parent = self._write(earlier[0].info if earlier else None, record, 0).run_id
-        if earlier:
-            self.children = {run.data.tags[NUMBER_TAG]: run.info for run in self._search(PARENT_TAG, self.parent)}
-        return self.parent
+    def add_parent(self, experiment_id: str, record: Records, time: int) -> StoredRun:
+        run = self._create(experiment_id, record.row(0)[2], time)
+        self._complete(run.info.run_id, record, 0, time)
+        return _as_stored(run)
 
-    def add(self, batches: Iterable["Records"]) -> None:
-        def add_one(records: "Records", index: int) -> None:
-            number = records.tags[NUMBER_TAG][index]
-            info = self.children[number] = self._write(self.children.get(number), records, index)
-            if info.status != "FINISHED":
-                self.client.set_terminated(info.run_id, end_time=self.started)
+    def add_children(self, parent: StoredRun, records: Records, time: int) -> list[str]:
+        def add(index: int) -> str:
+            run_id = self._create(parent.experiment_id, records.row(index)[2], time).info.run_id
+            self._complete(run_id, records, index, time)
+            self._finish(run_id, time)
+            return run_id
 
-        with ThreadPoolExecutor(self.threads) as pool:
-            for records in batches:
-                count = len(records.tags[NUMBER_TAG])
-                list(pool.map(add_one, [records] * count, range(count)))
+        return self._each(add, range(len(records)))
 
-    def attach(self, plotted: list[tuple[str, Path, list[list[int]]]]) -> None:
-        from mlflow.entities import Metric
+    def amend(self, ids: list[str], records: Records, time: int) -> None:
+        self._each(lambda run_id, index: self._complete(run_id, records, index, time), ids, range(len(ids)))
 
-        for number, figure, history in plotted:
-            run = self.children[number].run_id
-            self.client.log_artifact(run, str(figure))
-            self.client.log_batch(run, [Metric("mistakes", count, self.started, epoch) for epoch, count in history])
+    def add_series(self, run_id: str, series: Series, time: int) -> None:
+        metrics = [Metric(key, value, time, step) for key, points in series.items() for step, value in points]
+        patiently(lambda: self.client.log_batch(run_id, metrics))
 
-    def upload(self, folder: Path, files: list[Path]) -> None:
+    def upload(self, run_id: str, folder: Path, files: list[Path]) -> None:
         for file in files:
-            self.client.log_artifact(self.parent, str(file), file.parent.name if file.parent != folder else None)
+            inner = None if file.parent == folder else file.parent.relative_to(folder).as_posix()
+            patiently(partial(self.client.log_artifact, run_id, str(file), inner))
 
-    def close_parent(self) -> None:
-        self.client.set_terminated(self.parent)
+    def _finish(self, run_id: str, time: int) -> None:
+        patiently(lambda: self.client.set_terminated(run_id, end_time=time))
 
+    def finish(self, ids: list[str], time: int) -> None:
+        self._each(lambda run_id: self._finish(run_id, time), ids)
 
-def _serve() -> dict[str, Any]:
-    # On Windows, loading a library such as NumPy waits for any read of descriptor 0 to end. So the orders move off it.
-    orders = os.fdopen(os.dup(0))
-    os.dup2(os.open(os.devnull, os.O_RDONLY), 0)
-    target = Target(**json.loads(orders.readline()))
-    folders: list[str] = []
-    arrived = threading.Event()
+    def delete(self, ids: list[str]) -> None:
+        self._each(lambda run_id: patiently(lambda: self.client.delete_run(run_id)), ids)
 
-    def listen() -> None:
-        while line := orders.readline():
-            folders.append(json.loads(line))
-            arrived.set()
-        os._exit(1)  # the caller is gone, and `resume` may be about to log the same runs
-
-    threading.Thread(target=listen, daemon=True).start()
-    patience = os.environ.get("MLFLOW_HTTP_REQUEST_TIMEOUT")
-    os.environ["MLFLOW_HTTP_REQUEST_TIMEOUT"] = patience or "4"
-    os.environ.setdefault("MLFLOW_HTTP_REQUEST_MAX_RETRIES", "1")
-    client, experiment = connect(target)
-    print(json.dumps({"experiment": experiment}), flush=True)
-    arrived.wait()
-    # A retried create_run could make a run twice.
-    os.environ.update(MLFLOW_HTTP_REQUEST_TIMEOUT=patience or "30", MLFLOW_HTTP_REQUEST_MAX_RETRIES="0")
-
-    from perceptron_exp.analysis.summary import summarize
-    from perceptron_exp.sweeps.store import Sweep
-    from perceptron_exp.tracking import records
-
-    sweep, client = Sweep(Path(folders[0])), client or connect(target)[0]
-    route = ClientRoute(
-        client, experiment, sweep.manifest["id"], records.started(sweep), 4 if "http" in target.uri[:4] else 1
-    )
-    records.log_runs(route, sweep, summarize(sweep))
-    records.log_files(route, sweep)
-    return {}
-
-
-if __name__ == "__main__":
-    try:
-        reply = _serve()
-    except Exception as error:
-        causes = str(error) if isinstance(error, TrackingError) else f"{type(error).__name__}: {error}"
-        reply = {"error": causes}
-    print(json.dumps(reply), flush=True)
-    os._exit(0)
+    def tidy(self) -> None:
+        """A request that was given up for lost may have arrived after all, and left an empty run."""
+        for run, identity in self._made_again:
+            twins = {twin.info.run_id for twin in self._search(identity, [run.info.experiment_id])}
+            self.delete(sorted(twins - {run.info.run_id}))

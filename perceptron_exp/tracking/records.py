@@ -1,11 +1,9 @@
 """What MLflow is told about a sweep, whichever route carries it."""
 
-import json
-from collections.abc import Collection, Iterable, Iterator
-from dataclasses import dataclass, replace
+import os
+from collections.abc import Collection, Iterator
 from datetime import datetime
 from pathlib import Path
-from typing import Any, Protocol
 
 import numpy as np
 import pyarrow as pa
@@ -14,42 +12,38 @@ import pyarrow.compute as pc
 from perceptron_exp.analysis import summary
 from perceptron_exp.analysis.weights import weight_columns, widest
 from perceptron_exp.commands import PROGRAM, as_override
+from perceptron_exp.errors import counted
 from perceptron_exp.formatting import clipped
 from perceptron_exp.schema import POOLED
 from perceptron_exp.sweeps import columns
 from perceptron_exp.sweeps.measures import all_measures
 from perceptron_exp.sweeps.store import Sweep
-from perceptron_exp.tracking.target import NAME_TAG, NUMBER_TAG, PARENT_TAG, SWEEP_TAG, TrackingError
+from perceptron_exp.tracking.store import (
+    CHILDREN_TAG,
+    FIRST_RUN_TAG,
+    NAME_TAG,
+    PARENT_TAG,
+    RUN_TAG,
+    SWEEP_TAG,
+    Columns,
+    Records,
+)
 
 MOST_WEIGHTS = 100
 _MOST_PARAM = 6000
+_MOST_NAME = 250
 _BATCH = 1000  # runs in one transaction: other writers wait for it, and more would outgrow the cache
-
-Columns = dict[str, list[Any]]  # None where a run has no such value
-
-
-@dataclass(frozen=True)
-class Records:
-    """Several MLflow runs, column by column."""
-
-    params: Columns
-    metrics: Columns
-    tags: Columns
-
-    def row(self, index: int) -> tuple[dict[str, Any], ...]:
-        parts = (self.params, self.metrics, self.tags)
-        return tuple(
-            {key: column[index] for key, column in part.items() if column[index] is not None} for part in parts
-        )
 
 
 def started(sweep: Sweep) -> int:
     return int(datetime.fromisoformat(sweep.manifest["created"]).timestamp() * 1000)
 
 
-def children_are(sweep: Sweep) -> str | None:
+def children_are(sweep: Sweep) -> str:
     most = sweep.options.mlflow_max_runs
-    return "runs" if sweep.plan.size <= most else "settings" if sweep.plan.settings_count <= most else None
+    if sweep.plan.size <= most:
+        return "runs"
+    return "settings" if sweep.plan.settings_count <= most else "none"
 
 
 def _param(text: str) -> str:
@@ -57,39 +51,57 @@ def _param(text: str) -> str:
     return text if len(text) <= _MOST_PARAM else "(too long for MLflow: see manifest.json)"
 
 
-def parent(sweep: Sweep, converged: int) -> Records:
+def _shared_tags(sweep: Sweep) -> dict[str, str]:
+    folder = os.fsencode(sweep.folder.resolve()).decode(errors="replace")
+    return (sweep.options.mlflow_tags or {}) | {"folder": folder}
+
+
+def parent(sweep: Sweep, overview: summary.Overview, kind: str) -> Records:
+    """An axis is the param `swept.KEY`. Under its own key, its text would make a text axis of it in Compare."""
     plan, typed = sweep.plan, sweep.manifest["command"].removeprefix(PROGRAM).replace('"', "")
-    params = {
-        name: as_override(each[0].values[0])
-        for name, each in plan.columns.items()
-        if len(each) == 1 and not each[0].axes
-    }
-    params |= {axis.name: axis.text for axis in plan.axes if axis.name in plan.columns}
-    name = clipped(sweep.options.name or f"sweep {typed.strip().removeprefix('-m ')}".strip(), 120)
-    tags = (sweep.options.mlflow_tags or {}) | {
-        NAME_TAG: name,
+    swept = {axis.name: axis.text for axis in plan.axes if axis.name in plan.columns}
+    fixed = {name: each[0] for name, each in plan.columns.items() if len(each) == 1 and not each[0].axes}
+    params = {name: as_override(column.values[0]) for name, column in fixed.items() if name not in swept}
+    params |= {f"swept.{name}": text for name, text in swept.items()}
+    tags = _shared_tags(sweep) | {
+        NAME_TAG: clipped(sweep.options.name or f"sweep {typed.strip().removeprefix('-m ')}".strip(), 120),
         SWEEP_TAG: sweep.manifest["id"],
         "command": _param(sweep.portable_command),
-        "children": children_are(sweep) or "none",
+        CHILDREN_TAG: kind,
     }
-    metrics: Columns = {"runs": [plan.size], "converged_runs": [converged]}
+    converged = sum(verdict.converged for verdict in overview.verdicts.values())
     return Records(
-        {key: [_param(text)] for key, text in params.items()}, metrics, {key: [text] for key, text in tags.items()}
+        {key: [_param(text)] for key, text in params.items()},
+        {"runs": [plan.size], "converged_runs": [converged]},
+        {key: [text] for key, text in tags.items()},
     )
 
 
-def children(sweep: Sweep, overview: summary.Overview) -> Iterator[Records]:
-    kind = children_are(sweep)
+def closing_tags(finding: str, drawn: list[str]) -> dict[str, str]:
+    """Those of the parent that are known last."""
+    tags = {"finding": finding, "drawn_runs": ", ".join(drawn)}
+    return {key: clipped(text, _MOST_PARAM) for key, text in tags.items() if text}
+
+
+def _tables(sweep: Sweep, overview: summary.Overview, kind: str) -> Iterator[pa.Table]:
     if kind == "runs":
-        for chunk in sweep.chunks:
-            table = sweep.read(chunk)
-            yield from (_of_runs(sweep, table.slice(first, _BATCH)) for first in range(0, len(table), _BATCH))
+        yield from (sweep.read(chunk, sweep.columns_but_curves) for chunk in sweep.chunks)
     elif kind == "settings":
-        whole = overview if len(overview.rows) == sweep.plan.settings_count else summary.summarize(sweep, keep_all=True)
-        yield from (_of_settings(sweep, whole.rows.slice(first, _BATCH)) for first in range(0, len(whole.rows), _BATCH))
+        is_thinned = len(overview.rows) < sweep.plan.settings_count
+        yield summary.summarize(sweep, keep_all=True).rows if is_thinned else overview.rows
 
 
-def _settings(sweep: Sweep, runs: np.ndarray, left_out: Collection[str]) -> Records:
+def children(sweep: Sweep, overview: summary.Overview, kind: str, parent_id: str) -> Iterator[Records]:
+    shared = _shared_tags(sweep) | {PARENT_TAG: parent_id}
+    for table in _tables(sweep, overview, kind):
+        for first in range(0, len(table), _BATCH):
+            rows = table.slice(first, _BATCH)
+            records = _of_runs(sweep, rows) if kind == "runs" else _of_settings(sweep, rows)
+            records.tags.update({key: [text] * len(records) for key, text in shared.items()})
+            yield records
+
+
+def _settings(sweep: Sweep, runs: np.ndarray, left_out: Collection[str], number_tag: str) -> Records:
     plan, selections = sweep.plan, list(sweep.plan.locate(runs))
     arrays = columns.settings_columns(plan, runs, [name for name in plan.columns if name not in left_out])
     params: Columns = {}
@@ -104,17 +116,18 @@ def _settings(sweep: Sweep, runs: np.ndarray, left_out: Collection[str]) -> Reco
         params[name] = cells.tolist()
     varying = [name for name in plan.varying if name not in left_out] or ["dataset"]
     names = [
-        clipped(" ".join(f"{name}={text}" for name, text in zip(varying, texts) if text is not None), 250) or "run"
+        clipped(" ".join(f"{name}={text}" for name, text in zip(varying, texts) if text is not None), _MOST_NAME)
+        or "run"
         for texts in zip(*(params[name] for name in varying))
     ]
     # MLflow sorts params as text, so swept numbers are metrics too.
     metrics = {name: arrays[name].to_pylist() for name in varying if columns.type_of(plan, name) in (int, float)}
-    tags: Columns = {name: [text] * len(runs) for name, text in (sweep.options.mlflow_tags or {}).items()}
-    return Records(params, metrics, tags | {NAME_TAG: names, NUMBER_TAG: [str(run) for run in runs.tolist()]})
+    metrics[number_tag] = runs.tolist()
+    return Records(params, metrics, {NAME_TAG: names, number_tag: [str(run) for run in runs.tolist()]})
 
 
 def _of_runs(sweep: Sweep, table: pa.Table) -> Records:
-    records, converged = (_settings(sweep, table["run"].to_numpy(), ()), columns.has_outcome(table, "converged"))
+    records, converged = _settings(sweep, table["run"].to_numpy(), (), RUN_TAG), columns.has_outcome(table, "converged")
     metrics = {
         "converged": pa.array(converged * 1.0),
         "convergence_epochs": pa.array(table["epochs"].to_numpy(), mask=~converged),
@@ -139,61 +152,39 @@ def _of_runs(sweep: Sweep, table: pa.Table) -> Records:
 
 
 def _of_settings(sweep: Sweep, rows: pa.Table) -> Records:
-    records = _settings(sweep, rows["first_run"].to_numpy(), set(POOLED) - set(sweep.plan.varying_settings))
-    counted = [measure.name for measure in all_measures() if measure.pooled == "count"]
+    """As for a run, `converged` is 1 or 0, or here between them; so the same filters find the failures."""
+    pooled = set(POOLED) - set(sweep.plan.varying_settings)
+    records = _settings(sweep, rows["first_run"].to_numpy(), pooled, FIRST_RUN_TAG)
+    counts = ["converged", "cycled", "finished", "stopped"]
+    counts += [measure.name for measure in all_measures() if measure.pooled == "count"]
     for name in rows.column_names[rows.column_names.index("runs") : rows.column_names.index("reason")]:
-        # MLflow would store an infinite median as 1.8e308.
-        records.metrics[
-            f"{name}_runs" if name in ("converged", "cycled", "finished", "stopped", *counted) else name
-        ] = [None if value == np.inf else value for value in rows[name].to_pylist()]
+        values = [None if value == np.inf else value for value in rows[name].to_pylist()]  # MLflow would say 1.8e308
+        records.metrics[f"{name}_runs" if name in counts else name] = values
+    runs = rows["runs"].to_numpy()
+    records.metrics["converged"] = (rows["converged"].to_numpy() / runs).tolist()
+    records.tags[NAME_TAG] = [
+        clipped(f"summary of {counted(count, 'run')}: {name}", _MOST_NAME)
+        for count, name in zip(runs.tolist(), records.tags[NAME_TAG])
+    ]
+    records.tags["outcome"] = _shared_outcomes(sweep, rows)
     records.tags["reason"] = _reasons(rows)
     return records
+
+
+def _shared_outcomes(sweep: Sweep, rows: pa.Table) -> list[str]:
+    """For each setting, the outcome of all its runs, or else "mixed"."""
+    counts = {name: rows[name].to_numpy() for name in ("converged", "finished", "cycled")}
+    has_update_limit = any(len(each.values) > 1 or each.values[0] for each in sweep.plan.columns["max_updates"])
+    counts["stopped" if has_update_limit else "epoch_limit"] = rows["stopped"].to_numpy()
+    runs = rows["runs"].to_numpy()
+    counts["diverged"] = runs - sum(counts.values())
+    return np.select([count == runs for count in counts.values()], list(counts), "mixed").tolist()
 
 
 def _reasons(table: pa.Table) -> list[str | None]:
     return [clipped(text, _MOST_PARAM) or None for text in table["reason"].cast(pa.string()).to_pylist()]
 
 
-def plotted(sweep: Sweep) -> Iterator[tuple[str, Path, list[list[int]]]]:
-    """For each drawn run that is a child: its number, its figure, and [epoch, mistakes] pairs."""
-    index = sweep.folder / "figures" / "mistakes.json"
-    if children_are(sweep) == "runs" and index.exists():
-        for run, history in _read_history(index).items():
-            yield run, sweep.folder / "figures" / f"run-{run}.png", history
-
-
-def _read_history(index: Path) -> dict[str, list[list[int]]]:
-    try:
-        return json.loads(index.read_bytes())
-    except ValueError:
-        raise TrackingError(f"{index} is damaged. Delete it, and resume makes it again") from None
-
-
-def _files(sweep: Sweep, *patterns: str) -> list[Path]:
+def files(sweep: Sweep, *patterns: str) -> list[Path]:
     """In all, the parent carries enough to verify the sweep from a download."""
     return sorted(path for pattern in patterns for path in sweep.folder.glob(pattern + "[!.]*") if path.is_file())
-
-
-class Route(Protocol):
-    """Each step may be repeated after a crash, and then adds only what is missing."""
-
-    def open_parent(self, record: Records) -> str: ...
-    def add(self, batches: Iterable[Records]) -> None: ...
-    def attach(self, plotted: list[tuple[str, Path, list[list[int]]]]) -> None: ...
-    def upload(self, folder: Path, files: list[Path]) -> None: ...
-    def close_parent(self) -> None: ...
-
-
-def log_runs(route: Route, sweep: Sweep, overview: summary.Overview) -> None:
-    parent_id = route.open_parent(parent(sweep, sum(verdict.converged for verdict in overview.verdicts.values())))
-    route.add(
-        replace(batch, tags=batch.tags | {PARENT_TAG: [parent_id] * len(batch.tags[NUMBER_TAG])})
-        for batch in children(sweep, overview)
-    )
-    route.upload(sweep.folder, _files(sweep, "runs/", "data/", "code/"))
-
-
-def log_files(route: Route, sweep: Sweep) -> None:
-    route.attach(list(plotted(sweep)))
-    route.upload(sweep.folder, _files(sweep, "", "figures/"))
-    route.close_parent()

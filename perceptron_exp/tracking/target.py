@@ -1,7 +1,9 @@
 """Which store a sweep is logged to."""
 
 import os
-from dataclasses import dataclass
+import re
+from dataclasses import dataclass, replace
+from importlib.util import find_spec
 from pathlib import Path
 from urllib.parse import quote, unquote
 
@@ -10,31 +12,49 @@ from filelock import FileLock
 from perceptron_exp.errors import Refusal
 from perceptron_exp.uris import HIDDEN, public
 
-SWEEP_TAG, PARENT_TAG, NAME_TAG, NUMBER_TAG = "sweep_id", "mlflow.parentRunId", "mlflow.runName", "run"
-# Marks the experiments whose artifacts lie beside the store, and so move with it.
-BESIDE_TAG = "artifacts_beside_store"
-
 
 class TrackingError(Refusal):
     pass
 
 
-def deleted(experiment: str) -> TrackingError:
-    return TrackingError(f"its experiment {experiment} is deleted. Restore it, or name another with mlflow.experiment")
-
-
 @dataclass(frozen=True)
 class Target:
+    """Its fields are plain, as it goes to other processes as JSON."""
+
     uri: str
-    experiment: str = ""
+    outputs: str  # the folder that holds the sweeps
+    experiment: str
+    insists: bool = False  # on that experiment, even if the sweep is in another
 
     @classmethod
-    def of(cls, uri: str | None, outputs: Path, experiment: str = "") -> "Target":
+    def of(cls, uri: str | None, outputs: Path, experiment: str | None = None, insists: bool = False) -> "Target":
         """A stored URI has lost its password; MLFLOW_TRACKING_URI can give it back."""
         from_environment = os.environ.get("MLFLOW_TRACKING_URI")
         if from_environment and (uri is None or (HIDDEN in uri and public(uri) == public(from_environment))):
             uri = from_environment
-        return cls(uri or default_uri(outputs), experiment)
+        experiment = experiment or os.environ.get("MLFLOW_EXPERIMENT_NAME") or "perceptron"
+        target = cls(uri or default_uri(outputs), str(outputs.resolve()), experiment, insists)
+        # The processes that open the file do not stay in this folder.
+        return replace(target, uri=_uri_of(target.database)) if target.database else target
+
+    @property
+    def is_server(self) -> bool:
+        return self.uri.startswith(("http", "databricks"))
+
+    @property
+    def is_ours(self) -> bool:
+        """Whether it is the store that sweeps make for themselves."""
+        return self.database == Path(self.outputs, "mlflow.db")
+
+    @property
+    def artifacts(self) -> Path:
+        """The folder for the files of a store that is no server."""
+        return (self.database.parent if self.database else Path(self.outputs)) / "mlartifacts"
+
+    @property
+    def address(self) -> str:
+        """Of a server's UI, without any sign-in."""
+        return re.split("[?#]", public(self.uri).replace(f"{HIDDEN}@", ""))[0].rstrip("/")
 
     @property
     def database(self) -> Path | None:
@@ -49,11 +69,6 @@ class Target:
             return str(self.database.relative_to(Path.cwd()))
         return str(self.database or public(self.uri))
 
-    @property
-    def public_uri(self) -> str:
-        """Without secrets, and the same from any working directory."""
-        return _uri_of(self.database) if self.database else public(self.uri)
-
     def check(self) -> None:
         scheme = self.uri.partition(":")[0] if ":" in self.uri else ""
         if scheme == "file" or (len(scheme) < 2 and not self.uri.startswith("databricks")):  # C: is a drive
@@ -62,6 +77,8 @@ class Target:
                 f"{key}={self.shown} is a plain folder, which MLflow no longer writes to. "
                 "Use mlflow.uri=sqlite:///FILE or mlflow.uri=http://HOST:PORT"
             )
+        if scheme in ("postgresql", "postgresql+psycopg") and not find_spec("psycopg"):
+            raise TrackingError('PostgreSQL needs a driver. In the clone, run: pip install ".[postgres]"')
         if HIDDEN in self.uri:
             raise TrackingError(
                 "what may be secret in its URI is not stored. Give the URI again, as mlflow.uri or MLFLOW_TRACKING_URI"
@@ -74,10 +91,6 @@ def default_uri(outputs: Path) -> str:
 
 def _uri_of(database: Path) -> str:
     return "sqlite:///" + quote(database.as_posix(), safe="/:")
-
-
-def artifacts_beside(database: Path) -> Path:
-    return database.with_name("mlartifacts")
 
 
 def turn_at(database: Path) -> FileLock:

@@ -1,5 +1,6 @@
 """Serving the real MLflow UI, on this machine's loopback address alone."""
 
+import json
 import os
 import signal
 import socket
@@ -9,15 +10,16 @@ import sys
 import tempfile
 import time
 from contextlib import closing, suppress
+from dataclasses import asdict
 from http.client import HTTPConnection, HTTPException
 
 from perceptron_exp.errors import Refusal
-from perceptron_exp.tracking import bulk
-from perceptron_exp.tracking.target import Target, environment, uri_from_its_folder
+from perceptron_exp.tracking.bulk import bulk_store
+from perceptron_exp.tracking.target import Target, environment
+from perceptron_exp.tracking.views import Pages
 from perceptron_exp.uris import scrubbed
 
 HOST = "127.0.0.1"
-_VIEW = "workflowType=machine_learning"  # or the UI offers its pages for language models
 
 
 def free_port(wanted: int | None) -> int:
@@ -32,43 +34,45 @@ def free_port(wanted: int | None) -> int:
 
 
 class Server:
-    def __init__(self, target: Target, port: int | None) -> None:
-        database, self.target, self.port = target.database, target, free_port(port)
-        self.page = "experiments"
-        if database:
-            if not database.exists():
-                raise Refusal(f"There is no MLflow store at {target.shown}. Run a sweep first.")
+    def __init__(self, target: Target, sweep_id: str | None, port: int | None) -> None:
+        self.target, self.port = target, free_port(port)
+        self.address = f"http://{HOST}:{self.port}"
+        if target.database:
+            if not target.database.exists():
+                raise Refusal(f"There is no MLflow store at {target.shown}. Run a sweep first, or name its folder.")
             try:
-                with bulk.writing(database) as connection:
-                    bulk.follow_move(connection, database)
+                bulk_store(target)  # which mends its paths, if it has moved
             except sqlite3.Error as error:
                 raise Refusal(f"The MLflow store at {target.shown} cannot be opened: {error}.") from None
-            with closing(sqlite3.connect(database)) as connection:
-                latest = connection.execute("SELECT experiment_id FROM runs ORDER BY rowid DESC LIMIT 1").fetchone()
-            self.page += f"/{latest[0]}/runs?{_VIEW}" if latest else ""
-        # The URI goes by the environment, where `ps` cannot show its password.
-        settings = {"MLFLOW_BACKEND_STORE_URI": uri_from_its_folder(database) if database else target.uri}
-        command = [sys.executable, "-m", "mlflow", "server", "--host", HOST, "--port", str(self.port), "--workers", "1"]
+        options = ["--host", HOST, "--port", str(self.port), "--workers", "1"]
         self._log = tempfile.TemporaryFile("w+", errors="replace")  # noqa: SIM115 (it lives as long as the server)
         self.process = subprocess.Popen(
-            command,
-            env={"MLFLOW_SERVER_ENABLE_JOB_EXECUTION": "false"} | environment() | settings,
-            cwd=database.parent if database else None,
-            stdin=subprocess.DEVNULL,
+            [sys.executable, "-m", "perceptron_exp.tracking.serve", *options],
+            env={"MLFLOW_SERVER_ENABLE_JOB_EXECUTION": "false"} | environment(),
+            stdin=subprocess.PIPE,
             stdout=self._log,
             stderr=self._log,
+            text=True,
             start_new_session=True,
         )
+        assert self.process.stdin
+        with self.process.stdin as order:
+            print(json.dumps({"target": asdict(target), "sweep_id": sweep_id}), file=order)
 
-    def link(self) -> str:
-        """Waits until the server answers."""
+    def wait_for_pages(self) -> tuple[Pages | None, list[str]]:
+        """Once the server answers: the sweep's pages, if the store has it, and what opening the store did to it."""
         while self.process.poll() is None:
             with suppress(OSError, HTTPException), closing(HTTPConnection(HOST, self.port, timeout=60)) as connection:
                 connection.request("GET", "/health")
                 if connection.getresponse().read() == b"OK":
-                    return f"http://{HOST}:{self.port}/#/{self.page}"
+                    reply = next(json.loads(line) for line in self._lines() if line.startswith('{"pages"'))
+                    return reply["pages"] and Pages(*reply["pages"]), reply["remarks"]
             time.sleep(0.1)
         raise self.failure()
+
+    def _lines(self) -> list[str]:
+        self._log.seek(0)
+        return self._log.read().strip().splitlines()
 
     def stop(self) -> None:
         """End the server, and the worker that it has started."""
@@ -83,6 +87,6 @@ class Server:
                 os.killpg(self.process.pid, signal.SIGTERM)
 
     def failure(self) -> Refusal:
-        self._log.seek(0)
-        last = (self._log.read().strip().splitlines() or ["no reason was given"])[-1]
+        said = [line for line in self._lines() if not line.startswith("(Background on this error")]
+        last = said[-1] if said else "no reason was given"
         return Refusal(f"The MLflow UI stopped: {scrubbed(last, self.target.uri)[:300]}")

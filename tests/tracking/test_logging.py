@@ -26,16 +26,18 @@ from helpers import (
 )
 
 from perceptron_exp import load, sweep, uris
-from perceptron_exp.tracking import bulk
+from perceptron_exp.tracking import artifacts
 
 GRID = ("dataset=and,xor", "alpha=0.01,0.1", "theta=0.5,null", "plots.max=2")
 
 
-def test_both_routes_read_back_the_same(server):
+@pytest.mark.parametrize("store", ["server", "postgres"])
+def test_every_store_reads_back_the_same(store, request):
+    uri = request.getfixturevalue(store)
     cli(*GRID)
-    cli(*GRID, env={"MLFLOW_TRACKING_URI": server})
+    cli(*GRID, env={"MLFLOW_TRACKING_URI": uri})
     found = []
-    for client in (client_for(), client_for(server)):
+    for client in (client_for(), client_for(uri)):
         [parent], children = logged(client)
         assert {child.data.tags["mlflow.parentRunId"] for child in children} == {parent.info.run_id}
         files = [sorted(file.path for file in client.list_artifacts(run.info.run_id)) for run in (parent, *children)]
@@ -90,7 +92,11 @@ def test_every_measure_of_a_run_is_a_metric():
         for name in ("epochs", "updates", "errors", "accuracy", "test_accuracy", "margin", "bound", "separable")
     }
     wanted |= dict(zip(("w1", "w2", "w3", "threshold"), [*run["weights"], *run["thresholds"]]))
-    assert logged(client_for())[1][0].data.metrics == wanted | {"converged": 1, "convergence_epochs": run["epochs"]}
+    assert logged(client_for())[1][0].data.metrics == wanted | {
+        "run": 0,
+        "converged": 1,
+        "convergence_epochs": run["epochs"],
+    }
 
 
 def test_a_store_with_unknown_columns_goes_through_the_client():
@@ -100,7 +106,7 @@ def test_a_store_with_unknown_columns_goes_through_the_client():
     sweep(*NO_FIGURES, alpha=[1, 2])
     direct, client = logged(client_for(), "bulk")[1], logged(client_for())[1]
     assert contents(direct) == contents(client)
-    assert len({run.info.run_id[:20] for run in direct}) == 1 and len({run.info.run_id[:20] for run in client}) == 2
+    assert len({run.info.run_id[8:20] for run in direct}) == 1 and len({run.info.run_id[8:20] for run in client}) == 2
 
 
 def fails_then_resumes(*arguments, says, mend=lambda: None, resume=()):
@@ -142,7 +148,8 @@ def test_a_folder_as_the_store_is_refused_before_training(uri):
         ("mssql://db;pwd=SECRET", "mssql://db;pwd=***"),
         ("https://SECRET@host/mlflow", "https://***@host/mlflow"),
         ("https://SECRET:x-oauth@host#SECRET", "https://***@host#***"),
-        ("postgresql://me:a b/@SECRET@db/runs", "postgresql://***@db/runs"),
+        ("postgresql://me:a b/@SECRET@db/runs", "postgresql://me:***@db/runs"),
+        ("postgresql://me@db/runs", "postgresql://me@db/runs"),
         ("postgresql://db/runs?password=a@SECRET", "postgresql://***"),
         ("sqlite:////data/me@lab/mlflow.db", "sqlite:////data/me@lab/mlflow.db"),
     ],
@@ -163,29 +170,28 @@ def test_a_secret_inside_a_dict_reaches_neither_the_command_nor_the_folders_name
 
 def test_a_folder_of_artifacts_on_another_host_is_not_taken_for_a_local_one():
     assert (
-        bulk.local_folder("file:///data/a%20b") == bulk.local_folder("file://localhost/data/a%20b") == Path("/data/a b")
+        artifacts.local_folder("file:///data/a%20b")
+        == artifacts.local_folder("file://localhost/data/a%20b")
+        == Path("/data/a b")
     )
-    assert bulk.local_folder("file://srv/data") == (Path("//srv/data") if os.name == "nt" else None)
-    assert bulk.local_folder("s3://bucket/data") is None
+    assert artifacts.local_folder("file://srv/data") == (Path("//srv/data") if os.name == "nt" else None)
+    assert artifacts.local_folder("s3://bucket/data") is None
 
 
-def test_a_server_that_never_answers_loses_nothing():
+def test_a_server_that_never_answers_loses_nothing(monkeypatch):
+    monkeypatch.setenv("MLFLOW_HTTP_REQUEST_TIMEOUT", "1")
     with socket.create_server(("127.0.0.1", 0)) as mute:
         uri = f"http://127.0.0.1:{mute.getsockname()[1]}"
         fails_then_resumes(f"mlflow.uri={uri}", says="timed out", resume=["mlflow.uri=null"])
 
 
-def test_a_corrupt_or_locked_store_or_a_deleted_experiment_loses_nothing():
+def test_a_corrupt_or_locked_store_loses_nothing():
     store = write("outputs/mlflow.db", "not a database " * 100)
     fails_then_resumes(says="not a database", mend=store.unlink)
     holder = sqlite3.connect(store)
     holder.execute("BEGIN EXCLUSIVE")
     fails_then_resumes(says="locked", mend=holder.close)
-    client = client_for()
-    experiment = client.get_experiment_by_name("perceptron").experiment_id
-    client.delete_experiment(experiment)
-    fails_then_resumes(says="is deleted", mend=lambda: client.restore_experiment(experiment))
-    assert [len(runs) for runs in logged(client)] == [3, 6]
+    assert [len(runs) for runs in logged(client_for())] == [2, 4]
 
 
 def test_a_password_reaches_no_file_and_no_message(server):
@@ -237,9 +243,60 @@ def test_moving_the_project_keeps_the_artifacts_and_writes_nothing_behind():
     assert len(parents) == 2 and all(client.list_artifacts(run.info.run_id) for run in parents + children)
 
 
-def test_eight_first_commands_at_once():
-    processes = [start(f"alpha={number},0.1", *NO_FIGURES) for number in range(1, 9)]
+@pytest.mark.parametrize("store", ["sqlite", "postgres"])
+def test_eight_first_commands_at_once(store, request):
+    uri = request.getfixturevalue(store) if store == "postgres" else "sqlite:///outputs/mlflow.db"
+    processes = [start(f"alpha={number},0.1", f"mlflow.uri={uri}", *NO_FIGURES) for number in range(1, 9)]
     for process in processes:
         assert process.communicate()[1] == "" and process.returncode == 0
     assert len(list(Path("outputs").glob("*/manifest.json"))) == 8
-    assert [len(runs) for runs in logged(client_for())] == [8, 16]
+    assert [len(runs) for runs in logged(client_for(uri if store == "postgres" else "outputs/mlflow.db"))] == [8, 16]
+    assert [path.name for path in Path().iterdir()] == ["outputs"]  # and no mlruns
+
+
+def test_summary_rows_say_what_they_are_and_filters_find_their_failures():
+    sweep(
+        dataset=["and", "xor"], init="uniform", seed=range(20), max_epochs=[20, 10**4], mlflow_max_runs=9, plots_max=1
+    )
+    client = client_for()
+    [parent], rows = logged(client)
+    assert rows[0].info.run_name == "summary of 20 runs: dataset=and max_epochs=20"
+    assert not any("run" in row.data.tags for row in rows)
+    runs = load().runs
+    wanted = [set(own["outcome"]) for _, own in runs.groupby(["dataset", "max_epochs"], observed=True)]
+    assert [row.data.tags["outcome"] for row in rows] == [own.pop() if len(own) == 1 else "mixed" for own in wanted]
+    for failing in ("metrics.converged < 1", "tags.outcome != 'converged'"):
+        found = [row.data.metrics for row in client.search_runs([parent.info.experiment_id], failing)]
+        assert sum(row["runs"] - row["converged_runs"] for row in found) == (runs["outcome"] != "converged").sum() > 40
+    drawn = parent.data.tags["drawn_runs"]
+    assert len(client.get_metric_history(parent.info.run_id, f"run {drawn}/mistakes")) == runs["epochs"][int(drawn)]
+
+
+@pytest.mark.parametrize("store", ["sqlite", "server"])
+def test_drawn_runs_are_named_and_carry_their_curves(store, request):
+    uri = request.getfixturevalue(store) if store == "server" else "sqlite:///outputs/mlflow.db"
+    noisy = {"dataset": "clouds", "dataset_noise": 0.2, "dataset_test_fraction": 0.3, "order": "shuffled"}
+    logging = {"mlflow_uri": uri, "mlflow_experiment": "curves", "plots_max": 1, "report_enabled": False}
+    results = sweep(**noisy, **logging, seed=[0, 1], max_epochs=1500, curves_points=6)
+    client = client_for(uri if store == "server" else "outputs/mlflow.db")
+    [parent], [drawn, other] = logged(client, "curves")
+    assert parent.data.tags["drawn_runs"] == "0" and drawn.data.tags["drawn"] and "drawn" not in other.data.tags
+    assert Path(other.data.tags["folder"]).samefile(results.folder)
+    assert drawn.data.tags["mistakes"] == "in 1,000 of the 1,500 epochs, evenly spread"
+    history = client.get_metric_history(drawn.info.run_id, "curve_test_accuracy")
+    own = results.curves.query("run == 0")
+    assert sorted((point.step, point.value) for point in history) == list(zip(own["epochs"], own["test_accuracy"]))
+    assert drawn.data.metrics["curve_test_accuracy"] == drawn.data.metrics["test_accuracy"]
+
+
+def test_compare_gets_numbers_for_an_axis_and_a_label_for_each_run():
+    sweep(*NO_FIGURES, alpha=[0.01, 0.1, 1])
+    [parent], children = logged(client_for())
+    assert parent.data.params["swept.alpha"].startswith("0.01,0.1,1") and "alpha" not in parent.data.params
+    assert [child.info.run_id[3:8] for child in children] == ["00000", "00001", "00002"]
+
+
+def test_the_environment_names_the_experiment_unless_a_key_does():
+    cli(*NO_FIGURES, env={"MLFLOW_EXPERIMENT_NAME": "lab"})
+    cli(*NO_FIGURES, "mlflow.experiment=mine", env={"MLFLOW_EXPERIMENT_NAME": "lab"})
+    assert [len(logged(client_for(), name)[0]) for name in ("lab", "mine")] == [1, 1]
