@@ -2,6 +2,7 @@
 
 import math
 import re
+import zlib
 from collections.abc import Sequence
 from typing import Any
 
@@ -17,6 +18,14 @@ def printable(text: str) -> str:
 
 def clipped(text: str, most: int) -> str:
     return text if len(text) <= most else text[: most - 3] + "..."
+
+
+def shortened(label: str, most: int) -> str:
+    """Its two ends, and a checksum, so that it cannot be taken for another."""
+    if len(label) <= most:
+        return label
+    half = (most - 10) // 2
+    return f"{label[:half]}...{label[-half:]} #{zlib.crc32(label.encode(errors='replace')) % 16**5:05x}"
 
 
 def number(value: float, figures: int = 6) -> str:
@@ -37,7 +46,7 @@ def epochs_text(value: float | None, max_epochs: int) -> str:
 def setting_text(name: str, value: Any) -> str:
     if value is None:
         return "null" if name in NULL_IS_A_VALUE else "-"
-    return clipped(printable(value), 40) if isinstance(value, str) else as_override(value).removesuffix(".0")
+    return shortened(printable(value), 60) if isinstance(value, str) else as_override(value).removesuffix(".0")
 
 
 def label_of(values: dict[str, Any], names: Sequence[str]) -> str:

@@ -7,6 +7,8 @@ import pytest
 from helpers import needs
 from playwright.sync_api import sync_playwright
 
+from perceptron_exp import sweep
+
 _NAMES = {"chromium": ("chromium", "chromium-browser", "google-chrome"), "firefox": ("firefox-esr", "firefox")}
 PROGRAMS = {browser: next(filter(None, map(shutil.which, names)), None) for browser, names in _NAMES.items()}
 in_chromium = needs(PROGRAMS["chromium"], "Chromium on PATH")
@@ -28,3 +30,18 @@ def new_page(browser="chromium", **context):
             yield started.new_context(**context).new_page()
         finally:
             started.close()
+
+
+@contextmanager
+def report_of(*overrides, browser="chromium", **context):
+    """A new sweep's page and results. Fails on any console error or network request."""
+    results = sweep("mlflow.enabled=false", *overrides)
+    address, faults = (results.folder / "report.html").resolve().as_uri(), []
+    with new_page(browser, **context) as page:
+        page.on("console", lambda message: faults.append(message.text))
+        page.on("pageerror", lambda error: faults.append(error))
+        page.on("dialog", lambda dialog: faults.append(dialog.message))
+        page.on("request", lambda request: request.url.startswith((address, "data:")) or faults.append(request.url))
+        page.goto(address)
+        yield page, results
+    assert not faults

@@ -41,7 +41,7 @@ def test_python_examples(page):
 
 def test_the_readme_shows_real_output():
     def undated(text):
-        return re.sub(r"outputs/[\d_-]+", "", text.replace(os.sep, "/"))
+        return re.sub(r"\S*outputs/[\d_-]+", "", text.replace(os.sep, "/"))
 
     assert undated(cli("-m", "alpha=0.01,0.1").stdout) == undated(blocks(PAGES[0], "text")[0])
 

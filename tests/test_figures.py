@@ -18,7 +18,7 @@ from perceptron_exp.datasets.dataset import Dataset
 from perceptron_exp.engine.classify import Model
 from perceptron_exp.figures import boundary
 from perceptron_exp.figures.automatic import charts_of
-from perceptron_exp.report import publish, tables
+from perceptron_exp.report import pictures, tables
 from perceptron_exp.sweeps.run import runs_of
 
 pytestmark = pytest.mark.filterwarnings("ignore::sklearn.exceptions.ConvergenceWarning")
@@ -58,7 +58,7 @@ def test_each_of_many_classes_has_its_own_region():
     x = [[0, 0], [4, 0], [2, 4]]
     _, ax = drawn(x, ["a", "b", "c"])
     for point in x:
-        assert colour_at(ax, np.add(point, 0.2)) == pytest.approx(0.88 + 0.12 * colour_at(ax, point), abs=0.02)
+        assert colour_at(ax, np.add(point, -0.2)) == pytest.approx(0.88 + 0.12 * colour_at(ax, point), abs=0.02)
 
 
 def test_on_many_inputs_each_class_lies_on_its_own_side_of_the_histogram():
@@ -226,8 +226,8 @@ def test_a_setting_that_follows_an_axis_is_a_column_but_no_axis_of_its_own():
 def scene_of(*overrides):
     sweep = bare(*overrides)._sweep
     [run] = runs_of(sweep, [0])
-    scene = publish._scene(sweep, run, None)
-    return scene, publish._figure(scene).axes[0]
+    scene = pictures.scene_of(sweep, run)
+    return scene, pictures.figure_showing(scene).axes[0]
 
 
 @pytest.mark.parametrize(
@@ -247,7 +247,7 @@ def test_a_curved_boundary_gives_each_point_the_shade_of_its_class_in_the_plane_
     for point, target in zip(points, [0, 1, 1, 0] if "xor" in overrides else GATES["and"]):
         colour = np.array(to_rgb(BLUE if target else VERMILION))
         assert colour_at(ax, point) == pytest.approx(colour, abs=0.02)
-        assert colour_at(ax, point + 0.12 * (point - points.mean())) == pytest.approx(0.88 + 0.12 * colour, abs=0.02)
+        assert colour_at(ax, point + 0.12 * (point - points.mean()) * (1, 0)) == pytest.approx(0.88 + 0.12 * colour, abs=0.02)
 
 
 @pytest.mark.parametrize(

@@ -21,7 +21,7 @@ def plotted(results, *arguments, **options):
 
 
 def said(ax):
-    return " ".join(text.get_text() for text in ax.texts)
+    return " ".join(text.get_text().replace("\n", " ") for text in ax.texts)
 
 
 def test_a_line_is_the_mean_its_band_is_the_interval_and_the_rest_is_held_and_named(results):

@@ -261,3 +261,8 @@ def test_of_many_settings_no_rule_is_cut_and_each_has_its_place():
     printed = cli("rule=classic,normalized,margin", "alpha=logspace(0.001,1,40)", *BARE).stdout
     places = pd.read_csv(load().folder / "summary.csv").groupby("rule")["place"].min()
     assert all(f"{place}  {rule} " in printed for rule, place in places.items()) and places.max() > 20
+
+
+def test_a_tie_for_the_best_is_named_where_there_are_no_intervals():
+    printed = cli("dataset=clouds", "dataset.test_fraction=0.3", "alpha=1,2", *BARE).stdout
+    assert "with alpha=1.\nAs high: alpha=2." in printed

@@ -10,7 +10,7 @@ from numpy.typing import ArrayLike
 
 from perceptron_exp.analysis.points import points_of
 from perceptron_exp.errors import Refusal
-from perceptron_exp.figures import boundary, charts, style
+from perceptron_exp.figures import boundary, charts, frame, style
 from perceptron_exp.figures.scene import Scene
 from perceptron_exp.settings.chart import Chart
 from perceptron_exp.sweeps.store import Sweep
@@ -23,9 +23,10 @@ def plot_boundary(model: Any, X: ArrayLike, y: ArrayLike, ax: Axes | None = None
     """
     scene = _scene_of(model, X, y)
     if ax is None:
-        figure = _pyplot_figure(boundary.SIZE)
+        figure = _pyplot_figure(frame.SIZE)
     with style.styled(from_defaults=False):
-        ax = ax or boundary.axes_on(figure, scene)
+        if ax is None:
+            return boundary.fill(figure, scene)
         boundary.draw(ax, scene)
     return ax
 

@@ -97,7 +97,7 @@ class Results:
     def figure(self, run: int) -> "Figure":
         """The run's boundary among its samples."""
         from perceptron_exp.figures.style import styled
-        from perceptron_exp.report.publish import figure_of
+        from perceptron_exp.report.pictures import figure_of
 
         with styled():
             return figure_of(*self._run(run))

@@ -12,7 +12,7 @@ def run(invocation: Invocation, parser: argparse.ArgumentParser, arguments: list
     parsed = parser.parse_args(arguments)
 
     from perceptron_exp import workflow
-    from perceptron_exp.report import exports, publish
+    from perceptron_exp.report import exports, pictures
     from perceptron_exp.sweeps import runner
     from perceptron_exp.sweeps.run import runs_of
     from perceptron_exp.sweeps.store import locked
@@ -21,7 +21,7 @@ def run(invocation: Invocation, parser: argparse.ArgumentParser, arguments: list
     with locked(sweep.folder):
         sweep.require_whole()
         if parsed.gif is not None:
-            console.say(f"Animation: {publish.write_animation(sweep, *runs_of(sweep, [parsed.gif]))}")
+            console.say(f"Animation: {pictures.write_animation(sweep, *runs_of(sweep, [parsed.gif]))}")
         if parsed.diagnose:
             with console.progress("Diagnosing", sweep.plan.size) as advance:
                 runner.diagnose_all(sweep, advance)

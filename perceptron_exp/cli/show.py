@@ -29,10 +29,10 @@ def run(invocation: Invocation, parser: argparse.ArgumentParser, arguments: list
     remarks = console if parsed.format == "text" else invocation.console(sys.stderr)
     remarks.say("", *verdict.verdict_lines(chosen), f"Repeat it: {repeat_command(sweep, chosen)}")
 
-    from perceptron_exp.report import publish
+    from perceptron_exp.report import pictures
 
     if not chosen.has_diverged:
-        remarks.say(f"Figure: {publish.write_run(sweep, chosen)}")
+        remarks.say(f"Figure: {pictures.write_run(sweep, chosen)}")
     return 0
 
 

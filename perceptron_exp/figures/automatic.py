@@ -13,7 +13,7 @@ from perceptron_exp.analysis.points import Points, points_in_summary, points_of
 from perceptron_exp.analysis.summary import Overview
 from perceptron_exp.errors import Refusal
 from perceptron_exp.figures import references, theory_charts
-from perceptron_exp.figures.axes import Drawing
+from perceptron_exp.figures.axes import PAGE_WIDTH, Drawing
 from perceptron_exp.figures.charts import drawing_of, fitted
 from perceptron_exp.settings.chart import CURVES, Chart
 from perceptron_exp.sweeps import columns
@@ -37,7 +37,7 @@ def charts_of(sweep: Sweep, overview: Overview) -> Iterator[Drawing]:
 
 
 def _drawn(named: tuple[str, Points]) -> Drawing:
-    return replace(drawing_of(named[1]), name=named[0])
+    return replace(drawing_of(named[1], PAGE_WIDTH), name=named[0])
 
 
 def _grid_of(sweep: Sweep, overview: Overview) -> Grid:

@@ -1,7 +1,6 @@
 """What all charts share: a figure, scales with plain numbers, and a legend."""
 
 import io
-import textwrap
 from dataclasses import dataclass
 from typing import Any
 
@@ -11,9 +10,11 @@ from matplotlib.ticker import FuncFormatter, LogLocator, MaxNLocator, NullLocato
 
 from perceptron_exp.analysis.summary import evenly_spread
 from perceptron_exp.figures.style import GREY
+from perceptron_exp.figures.text import width_of, wrapped
 from perceptron_exp.formatting import number
 
 WIDTH = 6.6  # inches
+PAGE_WIDTH = 5.0  # of a chart in the report, which must be read on a phone too
 
 
 class ShownFigure(Figure):
@@ -31,18 +32,17 @@ class Drawing:
     figure: Figure
 
 
-def new_figure(width: float = WIDTH, height: float = 4.2) -> Figure:
+def new_figure(width: float, height: float) -> Figure:
     return ShownFigure((width, height), layout="constrained")
 
 
 def entitle(ax: Any, title: str, subtitle: str, inches: float) -> None:
     """The finding and under it the details, each wrapped to that width."""
     size = ax.xaxis.label.get_fontsize()
-    lines = [textwrap.wrap(line, int(inches * 150 / size)) for line in subtitle.splitlines()]
-    details = [line for wrapped in lines for line in wrapped]
+    details = wrapped(subtitle, inches * 142 / size).splitlines()
     above: dict[str, Any] = {"xy": (0, 1), "xycoords": "axes fraction", "textcoords": "offset points", "va": "bottom"}
     rise = size * (2 if ax.get_title() else 0.7)
-    finding, higher = textwrap.fill(title, int(inches * 98 / size)), rise + size * (0.4 + 1.1 * len(details))
+    finding, higher = wrapped(title, inches * 94 / size), rise + size * (0.4 + 1.1 * len(details))
     texts = [
         ax.annotate("\n".join(details), xytext=(0, rise), fontsize=0.9 * size, color=GREY, **above),
         ax.annotate(finding, xytext=(0, higher), fontsize=1.2 * size, weight="bold", **above),
@@ -61,7 +61,7 @@ def scale(ax: Any, which: str, values: Any, whole: bool = False, logarithmic: bo
         logarithmic = len(values) > 0 and values.max() >= 10 * values.min() > 0 and not _evenly_spaced(values)
     if logarithmic:
         inches = ax.get_position().width * ax.figure.get_figwidth()
-        span = values.max() / values[values > 0].min() * (10 if which == "x" and inches < 4 else 1)  # labels need room
+        span = values.max() / values[values > 0].min() * (10 if which == "x" and inches < 3.2 else 1)  # labels need room
         ax.set(**{f"{which}scale": "log"})
         axis.set_major_locator(LogLocator(subs=(1, 2, 3, 5, 7) if span < 8 else (1, 2, 5) if span < 200 else (1,)))
         axis.set_minor_locator(NullLocator())
@@ -84,8 +84,11 @@ def legend(axes: list[Any], inches: float, below_figure: bool = True) -> None:
         axes[0].legend(entries.values(), entries)
         return
     letters = inches * 145 / axes[0].xaxis.label.get_fontsize()
-    columns = max(1, min(5, int(letters // (8 + max(map(len, entries))))))
-    axes[0].figure.legend(entries.values(), entries, loc="outside lower center", ncols=columns, columnspacing=1.2)
+    labels, figure = [wrapped(text, letters - 12) for text in entries], axes[0].figure
+    columns = max(1, min(5, int(letters // (8 + max(map(width_of, labels))))))
+    figure.legend(entries.values(), labels, loc="outside lower center", ncols=columns, columnspacing=1.2)
+    lines = sum(1 + label.count("\n") for label in labels) / columns
+    figure.set_figheight(figure.get_figheight() + 0.19 * max(0, lines - 2))  # or it would squeeze the axes
 
 
 def thinned(values: Any, most: int) -> Any:

@@ -7,53 +7,56 @@ from matplotlib.collections import LineCollection
 from matplotlib.lines import Line2D
 from matplotlib.patches import Polygon
 
-from perceptron_exp.datasets.dataset import Dataset
 from perceptron_exp.errors import listed
-from perceptron_exp.figures import curved, geometry
+from perceptron_exp.figures import curved, frame, geometry, samples, tallied
 from perceptron_exp.figures.inequality import inequality
-from perceptron_exp.figures.scene import Scene, short
-from perceptron_exp.figures.style import BLUE, GREY, INK, MARKERS, PALETTE, VERMILION, heading
-from perceptron_exp.formatting import clipped, printable
-from perceptron_exp.streams import uniform
+from perceptron_exp.figures.scene import Scene, flat, label_text
+from perceptron_exp.figures.style import BLUE, GREY, INK, PALETTE, VERMILION, colour_of
+from perceptron_exp.figures.text import add_fonts, wrapped
+from perceptron_exp.formatting import printable
 
-MOST_POINTS = 1000
-SIZE = (5.6, 6.0)
+_EARLIER = "#bbbbbb"
+_MOST_LINES = 4
+_PARTS = ("training", "validation", "test")
 
 
-def axes_on(figure: Any, scene: Scene) -> Any:
-    """A fixed layout for a figure of SIZE, since working one out takes longer than drawing."""
-    inputs = scene.x.shape[1]
-    box = (0.16, 0.42, 0.75, 0.25) if inputs == 1 else (0.16, 0.17, 0.75, 0.70)
-    return figure.add_axes(box, projection="3d" if inputs == 3 and not scene.is_curved else None)
+def fill(figure: Any, scene: Scene) -> Any:
+    """Draw in an empty figure of frame.SIZE, and return the axes. Working out a layout takes longer than drawing."""
+    inputs, has_points = scene.x.shape[1], len(scene.classes[0]) <= samples.MOST_CLASSES
+    box = (0.17, 0.42, 0.78, 0.25) if inputs == 1 and has_points else (0.17, 0.16, 0.78, 0.66)
+    ax = figure.add_axes(box, projection="3d" if inputs == 3 and has_points and not scene.is_curved else None)
+    draw(ax, scene)
+    frame.make_room(ax)
+    return ax
 
 
 def draw(ax: Any, scene: Scene) -> None:
-    """Three inputs need axes with projection="3d", and otherwise get the histogram."""
-    x = scene.x
-    remarks = [scene.detail] if scene.detail else []
-    if x.shape[1] > (3 if ax.name == "3d" and not scene.is_curved else 2):
-        handles = _histogram(ax, scene)
+    """Three inputs need axes with projection="3d", and otherwise are tallied."""
+    inputs, classes = scene.x.shape[1], len(scene.classes[0])
+    remarks, handles = [scene.detail], []
+    if inputs <= (3 if ax.name == "3d" and not scene.is_curved else 2) and classes <= samples.MOST_CLASSES:
+        shown, which = samples.to_show(scene)
+        in_view = _space(ax, scene) if inputs == 3 else _plane(ax, scene, shown)
+        remarks += [which, "the boundary is out of view" if not in_view and scene.model.weights.any() else ""]
+        handles = samples.draw_samples(ax, scene, shown) + _earlier_lines(ax, scene) + _true_line(ax, scene)
+    elif scene.dataset.one_hot and classes > tallied.MOST_IN_HISTOGRAM:
+        remarks.append(tallied.confusion_matrix(ax, scene))
     else:
-        shown = np.arange(len(x))
-        if len(x) > MOST_POINTS:  # a fixed stride could fall in step with alternating classes
-            shown = np.unique(
-                (uniform(np.ones(1, np.uint64), MOST_POINTS)[0] + shown[:MOST_POINTS]) * len(x) // MOST_POINTS
-            ).astype(int)
-            remarks.append(f"{len(shown):,} of {len(x):,} points")
-        in_view = _space(ax, scene) if x.shape[1] == 3 else _plane(ax, scene, shown)
-        if not in_view and scene.model.weights.any():
-            remarks.append("the boundary is out of view")
-        handles = _points(ax, scene, shown) + _true_line(ax, scene)
-    heading(ax, printable(scene.title), "\n".join(filter(None, [_rule_text(scene), clipped("; ".join(remarks), 68)])))
-    below: dict[str, Any] = {
-        "loc": "upper center",
-        "bbox_to_anchor": (0.5, -0.3 if x.shape[1] == 1 else -0.11),
-        "handletextpad": 0.5,
-        "columnspacing": 1.2,
-    }
-    labels = [handle.get_label()[1:] for handle in handles]
-    one_row = sum(len(label) + 5 for label in labels) <= 58
-    ax.legend(handles, labels, ncols=len(labels) if one_row else max(2, 58 // (5 + max(map(len, labels)))), **below)
+        handles = tallied.histogram(ax, scene)
+    details = [_rule_text(scene), _errors_text(scene), "; ".join(filter(None, remarks))]
+    frame.add_heading(ax, printable(scene.title), details)
+    if handles:
+        frame.add_legend(ax, handles)
+    add_fonts(ax)
+
+
+def _errors_text(scene: Scene) -> str:
+    dataset = scene.dataset
+    parts = np.split(scene.wrong, [dataset.train, dataset.train + dataset.validation])
+    counts = {name: f"{part.sum():,} of {len(part):,}" for name, part in zip(_PARTS, parts) if len(part)}
+    if len(counts) == 1:
+        return f"{counts['training']} misclassified"
+    return "Misclassified: " + ", ".join(f"{count} {name}" for name, count in counts.items())
 
 
 def _rule_text(scene: Scene) -> str:
@@ -66,85 +69,78 @@ def _rule_text(scene: Scene) -> str:
     if scene.raw is not None:
         return f"A weight for each of the {len(w):,} inputs that the pipeline makes"
     if scene.is_curved:
-        return f"A weight for each of {clipped(printable(listed(dataset.names, 6)), 60)}"
+        return f"A weight for each of {listed(map(label_text, dataset.names))}"
     if not w.any():
         winner = dataset.classes[int(model.outputs(np.zeros((1, len(w))))[0, 0])]
-        return f"w = 0, so every point is called {short(winner)}"
+        return f"w = 0, so every point is called {label_text(winner)}"
     if (condition := inequality(model, dataset.x[0], scene.speaks_of_bias)) is None:
         passes = "w·x + b passes 0" if scene.speaks_of_bias else "w·x passes theta"
-        return f"Class {short(dataset.classes[1])} where {passes}, as float64 rounds it"
-    return f"Class {short(dataset.classes[1])} where {condition}"
+        return f"Class {label_text(dataset.classes[1])} where {passes}, as float64 rounds it"
+    return f"Class {label_text(dataset.classes[1])} where {condition}"
 
 
-def _axis_name(dataset: Dataset, j: int) -> str:
-    name = short(dataset.features[j]) if dataset.features else f"x{j + 1}"
-    return name if name == f"x{j + 1}" else f"x{j + 1}: {name}"
-
-
-def _flat(array: np.ndarray) -> np.ndarray:
-    """One input is drawn as two, the second always 0."""
-    return np.concatenate([array, np.zeros_like(array)], axis=-1) if array.shape[-1] == 1 else array
-
-
-def _line_style(scene: Scene) -> str:
-    return "-" if scene.converged else "--"
+def _axis_name(scene: Scene, j: int) -> str:
+    return wrapped(scene.axis_name(j), 46)
 
 
 def _plane(ax: Any, scene: Scene, shown: np.ndarray) -> bool:
-    dataset = scene.dataset
-    low, high, shared = geometry.view(_flat(scene.x))
-    ax.set(xlim=(low[0], high[0]), ylim=(low[1], high[1]), xlabel=_axis_name(dataset, 0))
+    low, high, shared = geometry.view(flat(scene.x))
+    ax.set(xlim=(low[0], high[0]), ylim=(low[1], high[1]), xlabel=_axis_name(scene, 0))
     ax.locator_params(nbins=5)
     if scene.x.shape[1] == 1:
         ax.set_yticks([])
         ax.spines["left"].set_visible(False)
         ax.axhline(0, color=GREY, linewidth=0.8)
     else:
-        ax.set(ylabel=_axis_name(dataset, 1), aspect="equal" if shared else "auto")
+        ax.set(ylabel=_axis_name(scene, 1), aspect="equal" if shared else "auto")
     if scene.is_curved:
-        return curved.draw_boundary(ax, scene, low, high, _line_style(scene))
+        return curved.draw_boundary(ax, scene, low, high)
     return _lines(ax, scene, shown, low, high)
+
+
+def _box_of(ax: Any) -> np.ndarray:
+    return geometry.corners(*np.transpose([ax.get_xlim(), ax.get_ylim()]))
+
+
+def _earlier_lines(ax: Any, scene: Scene) -> list[Any]:
+    """Up to five. Returns their handle for the legend."""
+    if scene.dataset.neurons > 1 or scene.is_curved or ax.name == "3d":
+        return []
+    lines = [geometry.segment(_box_of(ax), flat(w[:-1]), w[-1]) for (w,) in scene.earlier]
+    if not (lines := [ends for ends in lines if len(ends)]):
+        return []
+    look: dict[str, Any] = {"color": _EARLIER, "linewidth": 0.8}
+    ax.add_collection(LineCollection(lines[:: len(lines) // 5 + 1], zorder=1, **look), autolim=False)
+    return [Line2D([], [], label=" earlier epochs", **look)]
 
 
 def _true_line(ax: Any, scene: Scene) -> list[Any]:
     """Returns its handle for the legend."""
     if scene.truth is None or ax.name == "3d":
         return []
-    box = geometry.corners(*np.transpose([ax.get_xlim(), ax.get_ylim()]))
-    ends = geometry.segment(box, _flat(scene.truth[:-1]), scene.truth[-1])
+    ends = geometry.segment(_box_of(ax), flat(scene.truth[:-1]), scene.truth[-1])
     return ax.plot(*ends.T, ":", color=PALETTE[2], linewidth=2, label=" true line") if len(ends) else []
 
 
 def _lines(ax: Any, scene: Scene, shown: np.ndarray, low: np.ndarray, high: np.ndarray) -> bool:
     dataset, model = scene.dataset, scene.model
-    x, weights, box = _flat(scene.x), _flat(model.weights), geometry.corners(low, high)
-    if scene.learns_as_one:  # no neuron has a line of its own: the boundaries are the edges of the regions
-        regions = [(colour, region) for colour, region in _regions(scene, box, weights) if len(region)]
-        for colour, region in regions:
-            ax.add_artist(Polygon(region, facecolor=colour, alpha=0.12, linewidth=0))
+    x, weights, box = flat(scene.x), flat(model.weights), geometry.corners(low, high)
+    regions = [(colour, region) for colour, region in _regions(scene, box, weights) if len(region)]
+    for colour, region in regions:
+        ax.add_artist(Polygon(region, facecolor=colour, alpha=0.12, linewidth=0))
+    # A layer that learns as one has no line for each neuron, and many lines would hide the regions.
+    if scene.learns_as_one or (dataset.one_hot and dataset.neurons > _MOST_LINES):
         edges = geometry.shared_edges([region for _, region in regions], low, high)
-        ax.add_collection(
-            LineCollection(edges, colors=INK, linewidths=1.8, linestyles=_line_style(scene)), autolim=False
-        )
+        ax.add_collection(LineCollection(edges, colors=INK, linewidths=1.8, linestyles=scene.line_style), autolim=False)
         return bool(edges)
-    for colour, region in _regions(scene, box, weights):
-        if len(region):
-            ax.add_artist(Polygon(region, facecolor=colour, alpha=0.12, linewidth=0))
-    earlier = [
-        geometry.segment(box, _flat(w[:-1]), w[-1]) for layer in scene.earlier for w in layer[: dataset.neurons == 1]
-    ]
-    earlier = [ends for ends in earlier if len(ends)]
-    ax.add_collection(
-        LineCollection(earlier[:: len(earlier) // 5 + 1], colors="#bbbbbb", linewidths=0.8), autolim=False
-    )
     lines = [geometry.segment(box, w, theta) for w, theta in zip(weights, model.thresholds)]
     colours = PALETTE if dataset.one_hot else INK
-    ax.add_collection(
-        LineCollection(lines, colors=colours, linewidths=1.8, linestyles=_line_style(scene)), autolim=False
-    )
-    for w, ends in zip(weights[:4], lines):
+    ax.add_collection(LineCollection(lines, colors=colours, linewidths=1.8, linestyles=scene.line_style), autolim=False)
+    for w, ends in zip(weights[:_MOST_LINES], lines):
         if len(ends) and not dataset.one_hot:
-            others = [np.linspace(line[0], line[1], 30) for line in lines[:4] if len(line) and line is not ends]
+            others = [
+                np.linspace(line[0], line[1], 30) for line in lines[:_MOST_LINES] if len(line) and line is not ends
+            ]
             _arrow(ax, w, ends, np.vstack([x[shown], *others]), low, high)
     return any(len(ends) for ends in lines)
 
@@ -153,13 +149,13 @@ def _regions(scene: Scene, box: np.ndarray, weights: np.ndarray) -> list[tuple[s
     thetas = scene.model.thresholds
     if scene.dataset.one_hot:
         regions = []
-        for neuron in range(min(len(weights), len(PALETTE))):
+        for neuron in range(len(weights)):
             region = box
             for other in range(len(weights)):
                 region = geometry.clip(region, weights[neuron] - weights[other], thetas[neuron] - thetas[other])
                 if other < neuron and (weights[other] == weights[neuron]).all() and thetas[other] == thetas[neuron]:
                     region = region[:0]  # the first of equals wins
-            regions.append((PALETTE[scene.place_of(neuron)], region))
+            regions.append((colour_of(scene.place_of(neuron)), region))
         return regions
     if len(weights) > 1:
         return []
@@ -189,7 +185,7 @@ def _space(ax: Any, scene: Scene) -> bool:
 
     low, high, _ = geometry.view(scene.dataset.x[0])
     ax.set(**{f"{axis}lim": (low[j], high[j]) for j, axis in enumerate("xyz")})
-    ax.set(**{f"{axis}label": _axis_name(scene.dataset, j) for j, axis in enumerate("xyz")})
+    ax.set(**{f"{axis}label": _axis_name(scene, j) for j, axis in enumerate("xyz")})
     ax.locator_params(nbins=4)
     ax.set_box_aspect((1, 1, 1), zoom=0.88)
     # Look almost along the plane, so that its two sides are plain to see.
@@ -202,67 +198,6 @@ def _space(ax: Any, scene: Scene) -> bool:
     cuts = [geometry.section(low, high, w, theta) for w, theta in zip(scene.model.weights, scene.model.thresholds)]
     for cut in filter(len, cuts):
         ax.add_collection3d(
-            Poly3DCollection([cut], facecolor="#22222226", edgecolor=INK, linestyle=_line_style(scene)), autolim=False
+            Poly3DCollection([cut], facecolor="#22222226", edgecolor=INK, linestyle=scene.line_style), autolim=False
         )
     return any(map(len, cuts))
-
-
-def _points(ax: Any, scene: Scene, shown: np.ndarray) -> list[Any]:
-    """Returns legend handles. Their labels start with a space, as matplotlib hides those that start with _."""
-    x, (names, codes) = _flat(scene.x[shown]), scene.classes
-    size, held_out = 9 if len(x) <= 16 else 5 if len(x) <= 300 else 3, shown >= scene.dataset.train
-    handles = []
-    for code, name in enumerate(names):
-        colour = PALETTE[code % len(PALETTE)]
-        look = {
-            "marker": MARKERS[(code + code // len(PALETTE)) % len(MARKERS)],
-            "color": colour,
-            "linestyle": "",
-            "markersize": size,
-        }
-        handles += ax.plot(*x[(codes[shown] == code) & ~held_out].T, **look, markeredgewidth=0, label=f" {name}")
-        if held_out.any():
-            ax.plot(*x[(codes[shown] == code) & held_out].T, **look, markerfacecolor="none")
-    handles = handles[:12]
-    if held_out.any():
-        handles.append(Line2D([], [], marker="o", color=GREY, markerfacecolor="none", linestyle="", label=" held out"))
-    if scene.wrong[shown].any():
-        ring = {"marker": "o", "markersize": size * 2, "color": INK, "markerfacecolor": "none", "linestyle": ""}
-        handles += ax.plot(*x[scene.wrong[shown]].T, **ring, markeredgewidth=0.9, label=" misclassified")
-    return handles
-
-
-def _heights(scene: Scene, rows: slice) -> np.ndarray:
-    """Where each of these samples lies along the histogram's axis."""
-    dataset, model = scene.dataset, scene.model
-    nets, targets = model.nets(scene.inputs[rows]), dataset.targets[0, :, rows].T
-    if dataset.one_hot:
-        return nets[targets] - np.where(targets, -np.inf, nets).max(axis=1)
-    lengths = np.ones(1) if scene.view.weighs_samples else np.linalg.norm(model.weights, axis=1)
-    distances = nets / np.where(lengths > 0, lengths, 1.0)
-    return distances[:, 0] if dataset.neurons == 1 else np.where(targets, distances, -distances).min(axis=1)
-
-
-def _histogram(ax: Any, scene: Scene) -> list[Any]:
-    dataset = scene.dataset
-    values = np.concatenate([_heights(scene, rows) for rows in scene.model.blocks(dataset.x.shape[1])])
-    if dataset.neurons == 1:
-        label = "net" if scene.view.weighs_samples else "signed distance from the boundary"
-    elif dataset.one_hot:
-        label = "net of the right class, less the best other"
-    else:
-        label = f"{'net' if scene.view.weighs_samples else 'distance'} on the right side of every boundary"
-    width = (max(values.max(), 0) - min(values.min(), 0)) / 40 or 1.0
-    bins = np.arange(np.floor(values.min() / width) - 1, np.floor(values.max() / width) + 3) * width  # 0 is an edge
-    names, codes = scene.classes
-    handles = [
-        ax.stairs(
-            np.histogram(values[codes == code], bins)[0], bins, fill=True, alpha=0.55, color=colour, label=f" {name}"
-        )
-        for code, (name, colour) in enumerate(zip(names, PALETTE))
-    ]
-    ax.axvline(0, color=INK, linewidth=1.8, linestyle=_line_style(scene))
-    ax.set(xlabel=f"{label} ({scene.wrong.sum():,} of {len(values):,} misclassified)", ylabel="samples")
-    ax.locator_params(nbins=6)
-    ax.yaxis.get_major_locator().set_params(integer=True)
-    return handles

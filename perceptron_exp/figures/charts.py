@@ -20,6 +20,7 @@ from perceptron_exp.figures.axes import WIDTH, Drawing, entitle, legend, new_fig
 from perceptron_exp.figures.marks import Look
 from perceptron_exp.figures.references import add_references
 from perceptron_exp.figures.style import MARKERS, PALETTE
+from perceptron_exp.figures.text import add_fonts, width_of, wrapped
 from perceptron_exp.formatting import epochs_text, number, setting_text
 
 MOST_MARKS = 2000  # along a line
@@ -47,7 +48,9 @@ def _rows_and_columns(panels: int, width: float) -> tuple[int, int]:
 
 def size_for(panels: int, width: float = WIDTH, with_title: bool = True) -> tuple[float, float]:
     down, across = _rows_and_columns(panels, width)
-    return width, max(0.52 * width / across, 1.6) * down + 0.7 + 0.5 * with_title * (width < _NARROW or across > 1)
+    is_cramped = width < _NARROW or across > 1
+    panel_height = max(0.52 * width / across, 1.6 if is_cramped else 3.0)
+    return width, down * panel_height + (1.2 if with_title and is_cramped else 0.7)
 
 
 def axes_on(figure: Any, panels: int) -> list[Any]:
@@ -66,7 +69,7 @@ def draw_on(axes: list[Any], points: Points, with_title: bool, inches: float, is
     chart, panels = points.chart, points.panels
     looks = _looks(points)
     for ax, (title, rows) in zip(axes, panels):
-        ax.set_title(title, fontsize="medium")
+        ax.set_title(wrapped(title, inches * 12 / ax.get_gridspec().ncols), fontsize="medium")
         if chart.as_cells:
             marks.heat_map(ax, rows, (points.x, chart.by[0]), captions.y_label(points), chart.y[0] in SHARES)
         else:
@@ -82,6 +85,8 @@ def draw_on(axes: list[Any], points: Points, with_title: bool, inches: float, is
     legend(axes, inches + 0.7, is_ours)
     if with_title:
         entitle(axes[0], captions.title(points), captions.details(points), inches)
+    for artist in [axes[0].figure] if is_ours else axes:
+        add_fonts(artist)
 
 
 def fitted(points: Points) -> Points:
@@ -172,7 +177,8 @@ def _is_log(points: Points, which: str) -> bool | None:
 
 def _categories(ax: Any, labels: list[str]) -> None:
     letters = ax.figure.get_figwidth() * 95 / ax.xaxis.label.get_fontsize() / ax.get_gridspec().ncols
-    is_crowded = (max(map(len, labels)) + 1) * len(labels) > letters
+    labels = [wrapped(label, max(22, letters / len(labels) - 1)) for label in labels]
+    is_crowded = (max(map(width_of, labels)) + 1) * len(labels) > letters
     slanted: dict[str, Any] = {"rotation": 35, "ha": "right", "rotation_mode": "anchor"} if is_crowded else {}
     ax.set_xticks(range(len(labels)), labels, **slanted)
     ax.set_xlim(-0.5, len(labels) - 0.5)

@@ -9,7 +9,7 @@ import numpy as np
 from perceptron_exp.datasets import features
 from perceptron_exp.datasets.dataset import Dataset
 from perceptron_exp.engine.classify import Model
-from perceptron_exp.formatting import clipped, printable
+from perceptron_exp.formatting import printable, shortened
 from perceptron_exp.rules.multiclass import ByClass
 from perceptron_exp.rules.view import AS_GIVEN, View
 
@@ -75,16 +75,31 @@ class Scene:
         """Names, in the order of the palette, and each sample's place among them."""
         dataset, targets = self.dataset, self.dataset.targets[0]
         if len(dataset.classes) > 2:
-            return [short(name) for name in dataset.classes], targets.argmax(axis=0)
+            return [label_text(name) for name in dataset.classes], targets.argmax(axis=0)
         if dataset.neurons == 1 or dataset.by_class:
-            return [short(name) for name in dataset.classes[::-1]], 1 - targets[-1]
+            return [label_text(name) for name in dataset.classes[::-1]], 1 - targets[-1]
         vectors, codes = np.unique(targets.T, axis=0, return_inverse=True)
-        return [short("".join(str(int(bit)) for bit in vector)) for vector in vectors], codes.ravel()
+        return [label_text("".join(str(int(bit)) for bit in vector)) for vector in vectors], codes.ravel()
+
+    @property
+    def line_style(self) -> str:
+        return "-" if self.converged else "--"
+
+    def axis_name(self, j: int) -> str:
+        symbol = f"x{j + 1}"
+        name = label_text(self.dataset.features[j]) if self.dataset.features else symbol
+        is_scaled = self.dataset.scaling is not None and not self.is_curved
+        return (symbol if name == symbol else f"{symbol}: {name}") + (" (standardized)" if is_scaled else "")
 
     def place_of(self, neuron: int) -> int:
         """In the palette, that of the class for which this neuron stands."""
         return 1 - neuron if self.dataset.by_class else neuron
 
 
-def short(text: str) -> str:
-    return clipped(printable(text), 24)
+def label_text(text: str) -> str:
+    return shortened(printable(text), 100)
+
+
+def flat(array: np.ndarray) -> np.ndarray:
+    """One input is drawn as two, the second always 0."""
+    return np.concatenate([array, np.zeros_like(array)], axis=-1) if array.shape[-1] == 1 else array

@@ -40,21 +40,11 @@ def styled(from_defaults: bool = True) -> Iterator[None]:
         yield
 
 
-def heading(ax: Any, title: str, subtitle: str, letters: int = 42) -> None:
-    """The finding, and under it the details. Text shrinks once it is longer than the `letters` that fit."""
-    longest = max(map(len, subtitle.split("\n")))
-    above: dict[str, Any] = {"xy": (0, 1), "xycoords": "axes fraction", "textcoords": "offset points", "va": "bottom"}
-    ax.annotate(subtitle, xytext=(0, 7), fontsize=9 * min(1, 1.5 * letters / (longest or 1)), color=GREY, **above)
-    ax.annotate(
-        title,
-        xytext=(0, 22 + 11 * subtitle.count("\n")),
-        fontsize=12 * min(1, letters / len(title)),
-        fontweight="bold",
-        **above,
-    )
+def colour_of(place: int) -> str:
+    return PALETTE[place % len(PALETTE)]
 
 
-def encoded(figure: Figure, kind: str, for_page: bool = False, dpi: int = 120) -> bytes:
+def encoded(figure: Figure, kind: str, for_page: bool = False, dpi: int = 140) -> bytes:
     """On the page, text stays text; a file for a paper carries its letter shapes."""
     buffer = io.BytesIO()
     quick: dict[str, Any] = {"pil_kwargs": {"compress_level": 1}} if kind == "png" else {}

@@ -9,7 +9,7 @@ import pandas as pd
 from perceptron_exp.analysis.grid import Grid, split_by
 from perceptron_exp.datasets.boolean import GATE_NAMES
 from perceptron_exp.figures import marks
-from perceptron_exp.figures.axes import WIDTH, Drawing, entitle, legend, new_figure, scale, thinned
+from perceptron_exp.figures.axes import PAGE_WIDTH, Drawing, entitle, legend, new_figure, scale, thinned
 from perceptron_exp.figures.style import BLUE, INK, PALETTE
 from perceptron_exp.sweeps.store import Sweep
 
@@ -18,10 +18,10 @@ _MOST_DOTS = 1000
 _SHAPING = {"dataset", "dataset.inputs", "dataset.products", "dataset.degree", "dataset.test_fraction"}
 
 
-def _new(name: str, title: str, subtitle: str, height: float = 4.2) -> tuple[Drawing, Any]:
-    figure = new_figure(height=height)
+def _new(name: str, title: str, subtitle: str, height: float = 3.9) -> tuple[Drawing, Any]:
+    figure = new_figure(PAGE_WIDTH, height)
     ax = figure.add_subplot()
-    entitle(ax, title, subtitle, WIDTH - 1.2)
+    entitle(ax, title, subtitle, PAGE_WIDTH - 1.3)
     return Drawing(name, title, figure), ax
 
 
@@ -68,7 +68,7 @@ def _truth_tables(series: list[tuple[str, pd.DataFrame]], remarks: str, first: d
         ax.axhline(known, color=INK, linestyle="--", linewidth=1, label=f"separable by a hyperplane: {known:,}")
     scale(ax, "y", [0], whole=True)
     ax.set(xlabel="epoch", ylabel="tables learned by then")
-    legend([ax], WIDTH)
+    legend([ax], PAGE_WIDTH)
     return chart
 
 
@@ -105,12 +105,12 @@ def of_margins(sweep: Sweep, grid: Grid) -> Iterator[Drawing]:
             "--",
             color=INK,
             linewidth=1,
-            label=f"Novikoff: (R / margin)², R = {radius:.3g}",
+            label=f"Novikoff: (radius / margin)², radius {radius:.3g}",
         )
     else:
         ax.plot(runs["margin"], runs["bound"], "_", color=INK, markersize=4, label="each run's bound")
     scale(ax, "x", runs["margin"].agg(["min", "max"]))
     scale(ax, "y", [runs["updates"].min(), runs["bound"].max()], whole=True)
     ax.set(xlabel="measured margin", ylabel="updates")
-    legend([ax], WIDTH)
+    legend([ax], PAGE_WIDTH)
     yield chart

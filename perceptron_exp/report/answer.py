@@ -13,7 +13,7 @@ from perceptron_exp.analysis.pairs import differences
 from perceptron_exp.analysis.places import problem_names, question_of
 from perceptron_exp.analysis.pool import Pool
 from perceptron_exp.analysis.summary import Overview, evenly_spread
-from perceptron_exp.errors import counted
+from perceptron_exp.errors import counted, listed
 from perceptron_exp.formatting import epochs_text, share_range, share_with_interval
 from perceptron_exp.report import wording
 from perceptron_exp.sweeps.columns import with_plain_text
@@ -110,7 +110,7 @@ def _on_test_rows(sweep: Sweep, rows: pd.DataFrame) -> list[str]:
     for where, own in split_by(shown, of_data):
         own = own.sort_values("mean_test_accuracy", ascending=False, kind="stable")
         best = f"{_accuracy(own.iloc[0], 'test_accuracy')}, with {label(own.iloc[0], chosen)}."
-        rivals = _rivals_text(own.iloc[1:], chosen)
+        rivals = _rivals_text(own, chosen)
         lines += [f"  {where}: {best} {rivals}".rstrip()] if where else [f"Best test accuracy: {best}", rivals]
     if of_data:
         some = f" Of {_MOST_PROBLEMS} of them:" if len(winners) > _MOST_PROBLEMS else ""
@@ -149,9 +149,11 @@ def _are_rivals(sweep: Sweep, rows: pd.DataFrame, winners: np.ndarray) -> np.nda
     return np.where(np.isnan(high[own]), np.nan, high[own] >= 0)
 
 
-def _rivals_text(others: pd.DataFrame, names: list[str]) -> str:
+def _rivals_text(ranked: pd.DataFrame, names: list[str]) -> str:
+    others = ranked.iloc[1:]
     if others["is_rival"].isna().all():
-        return ""
+        equals = others[others["mean_test_accuracy"] == ranked["mean_test_accuracy"].iloc[0]]
+        return f"As high: {listed((label(row, names) for _, row in equals.iterrows()), _MOST_RIVALS)}." if len(equals) else ""
     rivals = others[others["is_rival"] != 0]
     if rivals.empty:
         return "Paired by seed and fold, it is ahead of every other on average."

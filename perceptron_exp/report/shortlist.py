@@ -1,6 +1,6 @@
 """The rows of a long summary that a screen or a page has room for."""
 
-from typing import Any, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 
@@ -9,10 +9,20 @@ from perceptron_exp.analysis.summary import Overview, evenly_spread
 from perceptron_exp.sweeps.columns import with_plain_text
 from perceptron_exp.sweeps.plan import Plan
 
+if TYPE_CHECKING:
+    import pandas as pd
+
 
 class Shortlist(NamedTuple):
     rows: list[dict[str, Any]]
     remark: str  # which they are, unless they are all
+
+
+def _extremes(rows: "pd.DataFrame") -> list[int]:
+    """So that sorting by a measure puts the true least or greatest on top."""
+    measures = ["median_epochs", "q1_epochs", "converged", "mean_updates", "mean_accuracy", "mean_test_accuracy"]
+    finite = rows.filter(measures).astype(float).replace(np.inf, np.nan).dropna(axis="columns", how="all")
+    return [*finite.idxmax(), *finite.idxmin()]
 
 
 def shortlist(plan: Plan, overview: Overview, room: int) -> Shortlist:
@@ -24,13 +34,13 @@ def shortlist(plan: Plan, overview: Overview, room: int) -> Shortlist:
         remark = f"{room} of {total:,} settings, evenly spread. summary.csv has them all."
         return Shortlist(table.take(evenly_spread(len(table), room)).to_pylist(), remark)
     rows = with_plain_text(table).to_pandas().sort_values("place", kind="stable")
-    slowest = rows["median_epochs"].where(np.isfinite(rows["median_epochs"].astype(float))).dropna().nlargest(1)
-    chosen = dict.fromkeys([rows.index[0], *slowest.index, rows.index[-1]])
+    chosen = dict.fromkeys([rows.index[0], *_extremes(rows), rows.index[-1]])
     covered: list[str] = []
     for name in sorted(axes_among(rows, plan.varying_settings), key=lambda name: rows[name].nunique()):
         if len(with_these := chosen | dict.fromkeys(rows.drop_duplicates(name).index)) <= room:
             chosen, covered = with_these, [*covered, name]
     wanted = list(chosen | dict.fromkeys(rows.index[:room]))[:room]
     each = f"the best for each value of {' and '.join(covered)}, " if covered else ""
-    remark = f"Of {total:,} settings: the first places, {each}the slowest and the last. summary.csv has every place."
+    which = f"the first places, {each}the extremes of each measure, and the last"
+    remark = f"Of {total:,} settings: {which}. summary.csv has every place."
     return Shortlist(table.take(rows.index[rows.index.isin(wanted)].to_numpy()).to_pylist(), remark)

@@ -8,7 +8,7 @@ import numpy as np
 from perceptron_exp.datasets.boolean import GATE_NAMES
 from perceptron_exp.datasets.gates import KINDS as GATES
 from perceptron_exp.errors import counted
-from perceptron_exp.formatting import clipped, label_of, number
+from perceptron_exp.formatting import label_of, number, shortened
 from perceptron_exp.report import advice
 from perceptron_exp.schema import DATASETS, GROUPS, SEEDS
 from perceptron_exp.sweeps.axes import Variant
@@ -26,10 +26,10 @@ def dataset_title(values: dict[str, Any]) -> str:
         return option.upper()
     if option == kind == "boolean":
         function = values["dataset.function"]
-        return GATE_NAMES[function] if values["dataset.inputs"] == 2 else clipped(f"Function {function}", 30)
+        return GATE_NAMES[function] if values["dataset.inputs"] == 2 else shortened(f"Function {function}", 40)
     if option == kind == "python":
         option = values["dataset.code"].rpartition(":")[2]
-    return clipped(Path(values["dataset.path"]).name if option == kind == "csv" else option.replace("_", " "), 30)
+    return shortened(Path(values["dataset.path"]).name if option == kind == "csv" else option.replace("_", " "), 60)
 
 
 def outcome_text(outcome: str, epochs: int, updates: int) -> str:

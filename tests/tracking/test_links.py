@@ -35,7 +35,7 @@ def on_screen(address, *columns):
         page.wait_for_selector(f".ag-row [col-id*='{columns[-1]}']", timeout=90_000)
         page.wait_for_timeout(1000)  # the columns take their widths once the rows are there
         rows = page.evaluate(IN_VIEW)
-    named = [{key.partition("`")[2].rstrip("`"): text.strip() for key, text in row.items()} for row in rows]
+    named = [{key.partition("`")[2].rstrip("`"): text.split("\n")[-1] for key, text in row.items()} for row in rows]
     return [[row.get(column) for column in columns] for row in named]
 
 
