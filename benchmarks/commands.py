@@ -1,15 +1,16 @@
 """Whole commands, from the start of Python to its exit."""
 
 import shutil
-import subprocess
+import sqlite3
 import sys
 import tempfile
+from contextlib import closing
 from functools import cache
 from pathlib import Path
 
 import in_process
 import numpy as np
-from timing import OURS, STOCK, call, command, faster, heading, ours, shown, within
+from timing import STOCK, call, command, faster, heading, ours, shown, within
 
 from perceptron_exp import load, matlab, sweep
 
@@ -28,6 +29,7 @@ SHAPES = {
     "an interpolated key": "seed=range(1,10001) alpha=0.${seed}",
     "shuffled order": "order=shuffled seed=range(10000)",
     "every rule": "rule=glob(*) dataset=clouds dataset.noise=0.1 init=uniform init.seed=range(833)",
+    "folds of a table, with curves": "dataset=iris dataset.folds=10 seed=range(1000) curves.points=20",
     "a layer": "dataset=points dataset.x=[[0,0],[0,1],[1,0],[1,1]] dataset.y=[a,b,c,d] init=normal seed=range(10000)",
     "1 to 1,000 inputs": "dataset=teacher dataset.n=20 dataset.dim=1,10,100,1000 seed=range(2500)",
     "very uneven lengths": "dataset=random_labels dataset.n=8 dataset.dim=3 max_epochs=20000 seed=range(10000)",
@@ -39,11 +41,27 @@ def empty_store():
     ours("")
 
 
+def runs_in(database):
+    """Counted in the store itself."""
+    with closing(sqlite3.connect(database)) as store:
+        query = "SELECT count(DISTINCT run_uuid) FROM latest_metrics WHERE key = 'updates'"
+        return store.execute(query).fetchone()[0]
+
+
+def logged(overrides):
+    """The seconds that 10,000 runs take."""
+    before = runs_in("outputs/mlflow.db")
+    seconds = ours(overrides).seconds
+    assert runs_in("outputs/mlflow.db") - before >= 9_900
+    return seconds
+
+
 @cache
 def stock(runs, plots):
-    return command(
-        [*STOCK, "-m", "alpha=0.01,0.1", f"seed=range({runs // 2})", f"plots={plots}"], 3 if runs == 2 else 1
-    ).seconds
+    repeats, before = 3 if runs == 2 else 1, runs_in("stock.db") if Path("stock.db").exists() else 0
+    timed = command([*STOCK, "-m", "alpha=0.01,0.1", f"seed=range({runs // 2})", f"plots={plots}"], repeats)
+    assert runs_in("stock.db") - before == runs * repeats
+    return timed.seconds
 
 
 def stock_for(runs):
@@ -57,16 +75,16 @@ def main_job():
     Path("stock.db").unlink(missing_ok=True)
     first = ours("-m alpha=0.01,0.1", NUMBA_CACHE_DIR=tempfile.mkdtemp(dir="."))
     within(
-        "the very first run, compiling included", first.seconds, command([*STOCK, "-m", "alpha=0.01,0.1"]).seconds, 2
+        "the very first run, compiling included", first.seconds, command([*STOCK, "-m", "alpha=0.01,0.1"]).seconds, 0.93
     )
     warm = ours("-m alpha=0.01,0.1", 3)
-    within("2 runs", warm.seconds, stock(2, True), 1)
+    within("2 runs", warm.seconds, stock(2, True), 0.42)
     within("2 runs, until the answer is printed", warm.first_line, stock(2, True), 0.5)
     drawn, plain = [], []
     for _ in range(3):
         for times, extra in ((drawn, ""), (plain, " plots.max=0 report.enabled=false")):
             empty_store()
-            times.append(ours(TEN_THOUSAND + extra).seconds)
+            times.append(logged(TEN_THOUSAND + extra))
     faster("10,000 runs, all logged (stock extrapolated)", min(drawn), stock_for(10_000), 200)
     within("the same, against ourselves with no figures or report", min(drawn), min(plain), 1.33)
     billion, hundred = (ours(f"dataset=xor max_epochs={epochs}", 3).seconds for epochs in (10**9, 100))
@@ -81,14 +99,12 @@ def large():
     heading("Large sweeps, against scikit-learn in a loop (extrapolated from 300 to 500 fits)")
     empty_store()
     million, ten = (ours(f"alpha=0.01,0.1 init=uniform seed=range({runs // 2})", 2) for runs in (10**6, 10**7))
-    faster("10 million gate runs, for each run", ten.seconds / 10**7, in_process.gate_fit(), 1000)
+    faster("10 million gate runs, for each run", ten.seconds / 10**7, in_process.gate_fit(), 1500)
     within("their peak memory, against 1 GB", ten.megabytes, 1000, 1, "{:,.0f} MB".format)
-    faster(
-        "100,000 clouds",
-        ours("dataset=clouds seed=range(100000)", 2).seconds,
-        10**5 * in_process.loop_over_clouds(),
-        10,
-    )
+    assert load().summary["runs"].sum() == 10**7
+    clouds = ours("dataset=clouds seed=range(1000000)", 3).seconds
+    assert load().summary[["runs", "separable"]].notna().all(axis=None)  # which it is only if every run is diagnosed
+    faster("a million clouds, all diagnosed", clouds, 10**6 * in_process.loop_over_clouds(), 150)
     faster(
         "65,536 truth tables",
         ours("experiment=threshold_functions", 2).seconds,
@@ -113,9 +129,9 @@ def shapes():
     for name, overrides in SHAPES.items():
         ours(f"{overrides} mlflow.enabled=false plots.max=0")  # so that the loops which it needs are compiled
         empty_store()
-        faster(name, ours(overrides).seconds, stock_for(10_000), 100)
+        faster(name, logged(overrides), stock_for(10_000), 200)
     ours("seed=range(90000) mlflow.max_runs=90000")
-    faster("into a store that holds 100,000 runs", ours(TEN_THOUSAND).seconds, stock_for(10_000), 100)
+    faster("into a store that holds 100,000 runs", logged(TEN_THOUSAND), stock_for(10_000), 200)
 
 
 def _on_a_sweep(overrides):
@@ -131,17 +147,16 @@ def _in_matlab(samples):
 
 
 def interfaces():
+    heading("Each verb on a sweep of 2 runs, against that sweep")
+    empty_store()
+    swept = ours("alpha=0.01,0.1", 3).seconds
+    Path("rows.csv").write_text("x1,x2\n0,1\n1,1\n")
+    verbs = ("show --run 1", "plot x=alpha y=updates", "compare alpha --measure updates", "predict --run 1 rows.csv")
+    for verb in (*verbs, "list", "verify", "resume", "repeat"):
+        within(f"`{verb}`", ours(verb, 3).seconds, swept, 1)
     print("\n### The other interfaces\n\nSmall is 2 runs or 4 samples; large is a million of either.\n")
     print("| call | small | large |\n|---|---:|---:|")
-    empty_store()
     small = _on_a_sweep("alpha=0.01,0.1") | _in_matlab(4)
     large = _on_a_sweep("alpha=0.01,0.1 init=uniform seed=range(500000)") | _in_matlab(10**6)
     for name in small:
         print(f"| {name} | {shown(small[name])} | {shown(large[name])} |")
-    heading("An MLflow server on loopback, against the stock script (extrapolated)")
-    with subprocess.Popen([*OURS, "ui"], stdout=subprocess.PIPE, stderr=subprocess.DEVNULL, text=True) as server:
-        try:
-            uri = next(line for line in server.stdout if "http" in line).split()[-1].partition("/#")[0]
-            faster("300 runs", ours(f"seed=range(300) mlflow.uri={uri} mlflow.experiment=http").seconds, stock_for(300))
-        finally:
-            server.terminate()

@@ -4,6 +4,7 @@ python benchmarks/run.py [--sonar sonar.csv] [SECTION ...]
 """
 
 import argparse
+import compileall
 import os
 import tempfile
 from contextlib import chdir
@@ -15,6 +16,9 @@ import in_process
 import loops
 import questions
 import release
+import stores
+
+import perceptron_exp
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
@@ -26,6 +30,7 @@ if __name__ == "__main__":
         "verbs": questions.verbs,
         "shapes": commands.shapes,
         "interfaces": commands.interfaces,
+        "stores": stores.stores,
         "studies": release.studies,
         "diagnosis": release.diagnosis,
         "shared_data": loops.shared_data,
@@ -43,6 +48,7 @@ if __name__ == "__main__":
     arguments = parser.parse_args()
     os.environ.update(MLFLOW_DISABLE_TELEMETRY="true", MPLBACKEND="agg")
     os.environ.pop("MLFLOW_TRACKING_URI", None)
+    compileall.compile_dir(Path(perceptron_exp.__file__).parent, quiet=1)  # as pip has done for every other package
     with tempfile.TemporaryDirectory() as scratch, chdir(scratch):
         for name in arguments.sections or sections:
             sections[name]()

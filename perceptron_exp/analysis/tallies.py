@@ -120,7 +120,9 @@ def _merger_of(name: str) -> str:
 
 def reduced(tallies: list[Tally], keys: list[str]) -> Tally:
     """One row for each distinct key, in order."""
-    joined = {name: np.concatenate([tally[name] for tally in tallies]) for name in tallies[0]}
+    joined = tallies[0]
+    if len(tallies) > 1:
+        joined = {name: np.concatenate([tally[name] for tally in tallies]) for name in joined}
     joined = {name: values.astype(np.int64) if values.dtype == bool else values for name, values in joined.items()}
     if (np.diff(joined[keys[0]]) > 0).all():
         return joined

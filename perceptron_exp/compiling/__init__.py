@@ -46,26 +46,31 @@ class Compiled:
         return self._machine_code(*arguments)
 
 
+def _numbers_in(value: Any) -> int:
+    return sum(map(_numbers_in, value)) if isinstance(value, tuple) else np.size(value)
+
+
 class CompiledUnlessSmall(Compiled):
     """Compiling takes seconds, and a logic gate's work is done sooner in plain Python. Both give the same bits."""
 
-    _seconds_in_python = 0.0
+    def __init__(self, function: Callable[..., Any], variant: str = "") -> None:
+        super().__init__(function, variant)
+        self.in_python, self._seconds_in_python = function, 0.0
+
+    def is_small(self, *arguments: Any) -> bool:
+        return _numbers_in(arguments) <= _SMALL
 
     def __call__(self, *arguments: Any) -> Any:
-        if self._machine_code or self._seconds_in_python > _PATIENCE or _numbers_in(arguments) > _SMALL:
+        if self._machine_code or self._seconds_in_python > _PATIENCE or not self.is_small(*arguments):
             return super().__call__(*arguments)
         began = time.perf_counter()
         with np.errstate(all="ignore"):  # compiled code does not warn either
-            result = self.function(*arguments)
+            result = self.in_python(*arguments)
         self._seconds_in_python += time.perf_counter() - began
         return result
 
 
 compiled, compiled_unless_small = Compiled, CompiledUnlessSmall
-
-
-def _numbers_in(value: Any) -> int:
-    return sum(map(_numbers_in, value)) if isinstance(value, tuple) else np.size(value)
 
 
 def where(condition: Number, if_true: Number, if_false: Number) -> Number:

@@ -38,6 +38,10 @@ class ScalarFunction:
         call.__name__ = call.__qualname__ = f"call_{name}"
         self.call = intrinsic(call)
 
+    def call_in_python(self, first: float, others: tuple, parameters: Any) -> float:
+        values = (first + 0.0, *others, *parameters)
+        return self.function(*(values[source] for source in self._sources))
+
     def _compile(self) -> Any:
         """Numba's result, or a Refusal that names the line at fault."""
         function, floats = self.function, (types.float64,) * len(self._sources)

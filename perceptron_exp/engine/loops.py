@@ -2,9 +2,11 @@
 
 from collections.abc import Callable
 from functools import cache
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
-from perceptron_exp.compiling import Compiled
+import numpy as np
+
+from perceptron_exp.compiling import Compiled, CompiledUnlessSmall
 from perceptron_exp.compiling.fingerprint import fingerprint
 from perceptron_exp.compiling.scalar import ScalarFunction
 from perceptron_exp.engine import lanes, single
@@ -12,7 +14,7 @@ from perceptron_exp.engine.batch import batch_epoch
 from perceptron_exp.engine.moments import note_moment, note_nothing
 from perceptron_exp.engine.online import online_epoch
 from perceptron_exp.engine.random_mistake import random_mistake_epoch
-from perceptron_exp.engine.state import FIRST_PARAMETER, Learner
+from perceptron_exp.engine.state import FIRST_PARAMETER, MAX_EPOCHS, Data, Learner, Mode, Runs
 from perceptron_exp.rules.rule import FACTS, Rule
 from perceptron_exp.schema import Settings
 from perceptron_exp.usercode.references import is_ours
@@ -25,6 +27,15 @@ class Loops(NamedTuple):
 
 
 _LOOPS: dict[tuple, Loops] = {}
+_FEW_PRODUCTS = 4000
+
+
+class _SingleLoop(CompiledUnlessSmall):
+    """So that a first run on a gate need not wait for the compiler."""
+
+    def is_small(self, data: Data, runs: Runs, mode: Mode, todo: np.ndarray, *_: Any) -> bool:
+        products = runs.constants[todo, MAX_EPOCHS].sum() * mode.n * runs.weights.shape[2]
+        return mode.whole_steps and not mode.quick_nets and products <= _FEW_PRODUCTS
 
 
 def loops_for(settings: Settings, has_pocket: bool, has_curves: bool = False) -> Loops:
@@ -38,8 +49,14 @@ def loops_for(settings: Settings, has_pocket: bool, has_curves: bool = False) ->
         scalar, variant = ScalarFunction(rule.function, sources, name), f"{name}{sources}"
         learner, note = Learner(scalar.call, *rule.neurons), note_moment if has_curves else note_nothing
         each = single.loop_for(learner, epoch, has_pocket, has_pocket or epoch is random_mistake_epoch, note)
+        train_each = Compiled(each, variant)
+        if is_ours(rule.function.__code__.co_filename) and epoch is online_epoch and not has_pocket:
+            train_each = _SingleLoop(each, variant)
+            train_each.in_python = single.loop_for(
+                learner._replace(rule=scalar.call_in_python), epoch, False, False, note
+            )
         side_by_side = lanes.loop_for(learner, settings.rule.batch, has_pocket, note)
-        _LOOPS.setdefault(key, Loops(scalar, Compiled(each, variant), Compiled(side_by_side, variant)))
+        _LOOPS.setdefault(key, Loops(scalar, train_each, Compiled(side_by_side, variant)))
     return _LOOPS[key]
 
 

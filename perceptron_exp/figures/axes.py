@@ -61,7 +61,9 @@ def scale(ax: Any, which: str, values: Any, whole: bool = False, logarithmic: bo
         logarithmic = len(values) > 0 and values.max() >= 10 * values.min() > 0 and not _evenly_spaced(values)
     if logarithmic:
         inches = ax.get_position().width * ax.figure.get_figwidth()
-        span = values.max() / values[values > 0].min() * (10 if which == "x" and inches < 3.2 else 1)  # labels need room
+        span = (
+            values.max() / values[values > 0].min() * (10 if which == "x" and inches < 3.2 else 1)
+        )  # labels need room
         ax.set(**{f"{which}scale": "log"})
         axis.set_major_locator(LogLocator(subs=(1, 2, 3, 5, 7) if span < 8 else (1, 2, 5) if span < 200 else (1,)))
         axis.set_minor_locator(NullLocator())

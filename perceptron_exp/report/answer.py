@@ -153,7 +153,11 @@ def _rivals_text(ranked: pd.DataFrame, names: list[str]) -> str:
     others = ranked.iloc[1:]
     if others["is_rival"].isna().all():
         equals = others[others["mean_test_accuracy"] == ranked["mean_test_accuracy"].iloc[0]]
-        return f"As high: {listed((label(row, names) for _, row in equals.iterrows()), _MOST_RIVALS)}." if len(equals) else ""
+        return (
+            f"As high: {listed((label(row, names) for _, row in equals.iterrows()), _MOST_RIVALS)}."
+            if len(equals)
+            else ""
+        )
     rivals = others[others["is_rival"] != 0]
     if rivals.empty:
         return "Paired by seed and fold, it is ahead of every other on average."

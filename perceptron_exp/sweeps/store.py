@@ -4,12 +4,14 @@ import itertools
 import json
 import platform
 from collections.abc import Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from functools import cached_property
 from importlib.metadata import version
 from pathlib import Path
 from typing import Any
 
+import numpy as np
 import pyarrow as pa
 from filelock import FileLock, Timeout
 
@@ -19,6 +21,7 @@ from perceptron_exp.errors import Refusal
 from perceptron_exp.files import remove_drafts
 from perceptron_exp.settings.options import Options
 from perceptron_exp.sweeps import migrations, parts
+from perceptron_exp.sweeps.columns import settings_table
 from perceptron_exp.sweeps.copies import TRUST, StoredCode, StoredTables
 from perceptron_exp.sweeps.measures import all_measures
 from perceptron_exp.sweeps.plan import Plan
@@ -148,11 +151,16 @@ class Sweep:
 
     def rows(self, runs: Sequence[int]) -> list[dict[str, Any]]:
         """Without their curves, in the order asked for."""
-        found: dict[int, dict[str, Any]] = {}
-        for number, alike in itertools.groupby(sorted(runs), lambda run: run // self.manifest["chunk_size"]):
-            chunk = self.chunks[number]
-            if not parts.is_whole(self.part(chunk), chunk):
-                self.require_whole()
-            table = self.read(chunk, self.columns_but_curves)
-            found |= {run: table.slice(run - chunk.start, 1).to_pylist()[0] for run in alike}
+        by_chunk = itertools.groupby(sorted(runs), lambda run: run // self.manifest["chunk_size"])
+        wanted = {self.chunks[number]: list(alike) for number, alike in by_chunk}
+        with ThreadPoolExecutor(4) as pool:
+            found = {row["run"]: row for rows in pool.map(self._rows_in, wanted, wanted.values()) for row in rows}
         return [found[run] for run in runs]
+
+    def _rows_in(self, chunk: range, runs: list[int]) -> list[dict[str, Any]]:
+        """The settings come from the plan, which is quicker than reading them for the whole part."""
+        if not parts.is_whole(self.part(chunk), chunk):
+            self.require_whole()
+        settings = settings_table(self.plan, np.array(runs)).to_pylist()
+        results = self.read(chunk, [measure.name for measure in all_measures() if measure.needs != "curves"])
+        return [own | results.slice(own["run"] - chunk.start, 1).to_pylist()[0] for own in settings]

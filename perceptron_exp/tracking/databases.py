@@ -21,7 +21,7 @@ class Transaction(Protocol):
         """Make a temporary table with these names and types."""
 
     def update_statistics(self) -> None:
-        """Without them, the UI takes seconds to sort by a metric."""
+        """Without them, the UI takes minutes to sort by a metric."""
 
 
 class Database(Protocol):
@@ -66,12 +66,8 @@ class SqliteTransaction:
         self.connection.executemany(f"INSERT INTO {table} VALUES ({', '.join('?' * len(columns))})", rows)
 
     def update_statistics(self) -> None:
-        """That reads the whole store, so it waits until the store has grown by a tenth."""
-        [(runs,)], counted = self.run("SELECT max(rowid) FROM runs"), None
-        if self.columns_of("sqlite_stat1"):
-            [(counted,)] = self.run("SELECT max(CAST(stat AS INTEGER)) FROM sqlite_stat1 WHERE tbl = 'runs'")
-        if counted is None or runs > 1.1 * counted:
-            self.run("ANALYZE")
+        self.run("PRAGMA analysis_limit=400")  # a sample serves as well, and takes no longer as the store grows
+        self.run("ANALYZE")
 
 
 class Postgres:

@@ -247,7 +247,9 @@ def test_a_curved_boundary_gives_each_point_the_shade_of_its_class_in_the_plane_
     for point, target in zip(points, [0, 1, 1, 0] if "xor" in overrides else GATES["and"]):
         colour = np.array(to_rgb(BLUE if target else VERMILION))
         assert colour_at(ax, point) == pytest.approx(colour, abs=0.02)
-        assert colour_at(ax, point + 0.12 * (point - points.mean()) * (1, 0)) == pytest.approx(0.88 + 0.12 * colour, abs=0.02)
+        assert colour_at(ax, point + 0.12 * (point - points.mean()) * (1, 0)) == pytest.approx(
+            0.88 + 0.12 * colour, abs=0.02
+        )
 
 
 @pytest.mark.parametrize(

@@ -13,8 +13,9 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from oracle import exactly, train_layer
 
-from perceptron_exp import streams
+from perceptron_exp import compiling, streams
 from perceptron_exp.datasets.dataset import Dataset
+from perceptron_exp.engine import loops as engine_loops
 from perceptron_exp.engine import train as training
 from perceptron_exp.engine.classify import Model
 from perceptron_exp.engine.loops import loops_for
@@ -167,6 +168,7 @@ def check_a_trace(dataset, chosen, starts, exact, first):
 @for_each_of_the_family
 def test_both_loops_and_the_trace_equal_the_oracle(member, monkeypatch):
     monkeypatch.setattr(training, "_repays_copying", lambda *_: True)
+    monkeypatch.setattr(engine_loops, "_FEW_PRODUCTS", -1)  # so that all is compiled
     effort = 4 if member == FAMILY[0] else 1
 
     @settings(max_examples=80 * effort)
@@ -187,6 +189,24 @@ def test_both_loops_and_the_trace_equal_the_oracle(member, monkeypatch):
     one_at_a_time()
     in_lanes()
     traced()
+
+
+@pytest.mark.parametrize("kind", ["classic", "signed", "dual", "hebb", "multiclass"])
+def test_the_loop_gives_the_same_as_plain_python(kind, monkeypatch):
+    """A small job is run so, until that has taken longer than it is worth."""
+    monkeypatch.setattr(compiling, "_PATIENCE", np.inf)
+    monkeypatch.setattr(engine_loops, "_LOOPS", {})
+    monkeypatch.setattr(engine_loops, "_FEW_PRODUCTS", np.inf)
+
+    @settings(max_examples=60)
+    @given(problems((kind, "online", False), runs=1), st.integers(1, 12))
+    def check(problem, first):
+        check_against_the_oracle(*problem, runs=[0])
+        check_a_trace(*problem, first)
+
+    monkeypatch.setattr("perceptron_exp.engine.problem.WIDE", np.inf)  # quick sums are always compiled
+    check()
+    assert all(each.train_each._machine_code is None for each in engine_loops._LOOPS.values())
 
 
 @pytest.mark.parametrize("order", ["given", "shuffled", "shuffled_once"])
