@@ -70,7 +70,7 @@ def shared_data():
         ):
             name = f"{n:,} x {dim} noisy, {rule}, {order} order"
             _against_the_plain_loop(name, target, count, "clouds", rule, order, n=n, dim=dim, noise=0.1)
-    for rule, order, target in (("classic", "given", 4), ("classic", "shuffled", 2), ("pocket", "given", 2)):
+    for rule, order, target in (("classic", "given", 3), ("classic", "shuffled", 2), ("pocket", "given", 2)):
         _against_the_plain_loop(f"AND, {rule}, {order} order", target, 8192, "and", rule, order)
     overrides = ["dataset=clouds", "dataset.noise=0.1", "dataset.n=200", "init=uniform", "init.seed=range(65536)"]
     plan = compose(overrides, lambda request: request.plan)

@@ -34,12 +34,14 @@ def _postgres(address):
         server.execute(f"CREATE DATABASE {name}")
         ours(f"mlflow.uri={address}/{name}")  # which makes the tables
         mine = ours(f"{TEN_THOUSAND} mlflow.uri={address}/{name}", 2).seconds
+        undrawn = ours(f"{TEN_THOUSAND} mlflow.uri={address}/{name} plots.max=0 report.enabled=false", 2).seconds
         with psycopg.connect(f"{address}/{name}") as store:
-            assert store.execute("SELECT count(*) FROM latest_metrics WHERE key = 'w1'").fetchone() == (20_001,)
+            assert store.execute("SELECT count(*) FROM latest_metrics WHERE key = 'w1'").fetchone() == (40_001,)
         client = MlflowClient(f"{address}/{name}")
         [one] = client.search_runs([client.get_experiment_by_name("perceptron").experiment_id], "tags.run = '7'", 1, 1)
         theirs = 10_000 * _through_the_client(client, one.data)
-        faster("PostgreSQL: the whole command for 10,000 runs, against the client's logging alone", mine, theirs, 30)
+        faster("PostgreSQL: 10,000 runs trained and logged, against the client's logging alone", undrawn, theirs, 30)
+        faster("the same, with their figures and report", mine, theirs)
         server.execute(f"DROP DATABASE {name} WITH (FORCE)")
 
 

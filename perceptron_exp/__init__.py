@@ -10,7 +10,7 @@ if TYPE_CHECKING:
     from perceptron_exp.api.results import load
     from perceptron_exp.api.sweep import sweep
 
-__version__ = "0.2.0.dev0"
+__version__ = "0.2.0"
 __all__ = ["Perceptron", "load", "matlab", "plot_boundary", "sweep"]
 _HOMES = {"Perceptron": "estimator", "load": "results", "plot_boundary": "plotting", "sweep": "sweep"}
 

@@ -30,15 +30,13 @@ def places_of(rows: pa.Table, names: Iterable[str]) -> np.ndarray:
         return rows[name].cast(pa.float64()).to_numpy()
 
     question, problem = question_of(rows), np.zeros(len(rows), np.int64)
+    merits = [-column("converged") / column("runs"), column("median_epochs")]  # lower is better, and the first decides
     if question == "test_accuracy":
         frame = rows.select(problem_names(names)).to_pandas()
         problem = frame.groupby(list(frame), dropna=False, observed=True).ngroup().to_numpy()
-    by_epochs = [-column("converged") / column("runs"), column("median_epochs")]
-    merits = {
-        "test_accuracy": lambda: [-column("mean_test_accuracy")],
-        "accuracy": lambda: [-column("mean_accuracy"), *by_epochs],
-        "converged": lambda: by_epochs,
-    }[question]()
+        merits = [-column("mean_test_accuracy")]
+    elif question == "accuracy":
+        merits.insert(0, -column("mean_accuracy"))
     keys = np.nan_to_num([problem, *merits], nan=np.finfo(float).max)
     order = np.lexsort(keys[::-1])
     is_new = np.append(True, (keys[:, order[1:]] != keys[:, order[:-1]]).any(axis=0))

@@ -64,8 +64,8 @@ def points_of(chart: Chart, sweeps: Sequence[Sweep]) -> Points:
 def _completed(chart: Chart, pool: Pool, grid: Grid) -> Chart:
     """With its measures checked, and a series for each value of the other axes if it names none and those fit."""
     if chart.x == CURVES:
-        names = [f"{part}_accuracy" for part in ("test", "validation") if part in pool.held_out]
-        chart = replace(chart, y=chart.y or ((names or ["accuracy"])[0],))
+        held_out = (f"{part}_accuracy" for part in ("test", "validation") if part in pool.held_out)
+        chart = replace(chart, y=chart.y or (next(held_out, "accuracy"),))
     if not chart.y:
         raise Refusal(
             f"Say what to plot, as in x=alpha y=epochs. The settings that vary are: {listed(pool.varying, 25)}."

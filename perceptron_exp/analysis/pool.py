@@ -191,7 +191,8 @@ def data_of(sweep: Sweep, runs: np.ndarray) -> np.ndarray:
     digests = np.empty(len(runs), object)
     for selection in sweep.plan.locate(runs):
         reading = [name for name in selection.variant.columns if name.startswith("dataset.") and name not in POOLED]
-        _, firsts, places = np.unique(selection.numbers_on(selection.axes_of(reading)), True, True)
+        datasets = selection.numbers_on(selection.axes_of(reading))
+        _, firsts, places = np.unique(datasets, return_index=True, return_inverse=True)
         texts = []
         for values in map(selection.values, firsts.tolist()):
             entries = [sweep.manifest["code"][values[name]] for name in CODE_KEYS if name in values]

@@ -164,9 +164,9 @@ def _is_sequence(value: Any) -> bool:
     """MATLAB's cell array: a list of arrays, tuples or columns. A list of lists of numbers is a matrix."""
     if not isinstance(value, list | tuple) or not value:
         return False
-    return isinstance(value[0], np.ndarray | tuple) or (
-        isinstance(value[0], list) and isinstance([*value[0], 0][0], list)
-    )
+    first = value[0]
+    is_a_column = isinstance(first, list) and len(first) > 0 and isinstance(first[0], list)
+    return is_a_column or isinstance(first, np.ndarray | tuple)
 
 
 def _columns(value: Any, height: int, name: str) -> np.ndarray:
@@ -198,9 +198,8 @@ def _like(columns: np.ndarray, P: Any, inputs: int) -> Any:
 def sim(net: Network, P: Any) -> Any:
     """Outputs: (S,) for a vector, (S, Q) for an (R, Q) matrix, and a list for a sequence."""
     x = _columns(P, net.IW.shape[1], "P").T
-    fired = Model(
-        as_numbers(net.IW, "net.IW"), -as_numbers(net.b, "net.b"), short_decimals(np.append(net.IW, net.b))
-    ).outputs(x, "P")
+    weights, biases = as_numbers(net.IW, "net.IW"), as_numbers(net.b, "net.b")
+    fired = Model(weights, -biases, exact=short_decimals(np.append(weights, biases))).outputs(x, "P")
     return _like(np.where(fired.T, 1, -1 if net.transferFcn == "hardlims" else 0), P, x.shape[1])
 
 

@@ -13,7 +13,7 @@ import numpy as np
 import pandas as pd
 import pyarrow as pa
 
-from perceptron_exp.analysis import tables
+from perceptron_exp.analysis import frames
 from perceptron_exp.analysis.summary import Overview, summarize
 from perceptron_exp.errors import Refusal, counted
 from perceptron_exp.schema import dotted
@@ -55,7 +55,7 @@ class Results:
     @cached_property
     def _runs(self) -> tuple[pd.DataFrame, np.ndarray]:
         with ThreadPoolExecutor(pa.cpu_count()) as pool:
-            return tables.runs_of(self._sweeps, pool)
+            return frames.all_runs(self._sweeps, pool)
 
     @cached_property
     def _overview(self) -> Overview:
@@ -64,13 +64,13 @@ class Results:
     @cached_property
     def summary(self) -> pd.DataFrame:
         """A row for each setting, pooling the seeds and folds. A quantile that falls on a failure is infinite."""
-        rows = self._overview.rows if len(self._sweeps) == 1 else tables.summary_of(self._sweeps)
+        rows = self._overview.rows if len(self._sweeps) == 1 else frames.summary_of(self._sweeps)
         return with_plain_text(rows).to_pandas()
 
     @cached_property
     def curves(self) -> pd.DataFrame:
         """A row for each run and moment. The column that curves.by names holds the moment."""
-        return tables.curves_of(self._sweeps, self._runs[1] if len(self._sweeps) > 1 else None)
+        return frames.curves_of(self._sweeps, self._runs[1] if len(self._sweeps) > 1 else None)
 
     def _run(self, run: int) -> tuple[Sweep, "Run"]:
         from perceptron_exp.sweeps.run import runs_of
@@ -92,7 +92,7 @@ class Results:
     def data(self, run: int) -> pd.DataFrame:
         """The run's samples as its source gave them, by their numbers, with their `label` and their `part`."""
         sweep, chosen = self._run(run)
-        return tables.samples_of(chosen.replay.settings.dataset, sweep.plan.tables)
+        return frames.samples_of(chosen.replay.settings.dataset, sweep.plan.tables)
 
     def figure(self, run: int) -> "Figure":
         """The run's boundary among its samples."""

@@ -1,4 +1,4 @@
-"""A number that is LANES numbers, so that one selection of code serves one run or many side by side.
+"""A number that is LANES numbers, so that one piece of code serves one run or many side by side.
 
 This file teaches Numba the type and its operators, in LLVM's terms. LLVM splits each vector into the registers that
 the processor has. Nothing here concerns perceptrons.

@@ -123,11 +123,7 @@ def _start(job: _Job, config: DictConfig) -> str:
         errors = [result._return_value for result in results if isinstance(result._return_value, Exception)]
     except Exception as error:  # each launcher has its own kinds
         errors = [error]
-    return next(
-        (
-            f"{type(error).__name__}: {str(error).strip().splitlines()[0][:300]}"
-            for error in errors
-            if str(error).strip()
-        ),
-        "",
-    )
+    for failure in errors:
+        if text := str(failure).strip():
+            return f"{type(failure).__name__}: {text.splitlines()[0][:300]}"
+    return ""

@@ -110,16 +110,15 @@ class Resolver:
         try:
             for indices in itertools.product(*(range(self.axes[axis].size) for axis in axes)):
                 for other in swept:
-                    OmegaConf.update(
-                        config,
-                        other,
-                        without_hydra_resolver(raw[other].values[indices[axes.index(raw[other].axes[0])]]),
-                    )
+                    index = indices[axes.index(raw[other].axes[0])]
+                    OmegaConf.update(config, other, without_hydra_resolver(raw[other].values[index]))
                 value = OmegaConf.select(config, name, throw_on_missing=True)
                 values.append(OmegaConf.to_container(value, resolve=True) if OmegaConf.is_config(value) else value)
         except OmegaConfBaseException as error:
-            note = " Of a job's own values only a plain ${hydra:job.num} is known." * ("hydra.job" in str(error))
-            raise Refusal(f"{name} cannot be resolved: {str(error).splitlines()[0]}.{note}") from None
+            message = f"{name} cannot be resolved: {str(error).splitlines()[0]}."
+            if "hydra.job" in str(error):
+                message += " Of a job's own values only a plain ${hydra:job.num} is known."
+            raise Refusal(message) from None
         self._evaluated[key] = Column(values, tuple(axes))
         return self._evaluated[key]
 

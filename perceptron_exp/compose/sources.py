@@ -137,8 +137,10 @@ def composing() -> Iterator[None]:
         group, _, option = (error.missing_cfg_file or "").rpartition("/")
         if not error.options:
             raise Refusal(str(error).split("\nConfig search path")[0].strip()) from None
-        extra = " The joblib and submitit launchers come with the extras [joblib] and [slurm]." * ("launcher" in group)
-        raise Refusal(f"{group}={option} is not known. {suggest(option, error.options)}{extra}") from None
+        message = f"{group}={option} is not known. {suggest(option, error.options)}"
+        if "launcher" in group:
+            message += " The joblib and submitit launchers come with the extras [joblib] and [slurm]."
+        raise Refusal(message) from None
     except (HydraException, OmegaConfBaseException) as error:
         texts = (
             str(cause).split("\n    full_key")[0].split("\nTo append")[0] for cause in (error, error.__cause__ or "")

@@ -32,12 +32,12 @@ def with_fold(dataset: Dataset, seeds: np.ndarray, folds: int, fold: np.ndarray,
     The samples are shuffled, sorted by class if they are stratified, and dealt out to the folds like cards.
     """
     samples = dataset.x.shape[1]
-    deck = streams.permutations(seeds, Stream.SPLIT, samples)
+    order = streams.permutations(seeds, Stream.SPLIT, samples)
     if stratify:
-        classes = dataset.class_codes()[_sources(dataset, len(seeds)), deck]
-        deck = np.take_along_axis(deck, classes.argsort(axis=1, kind="stable"), axis=1)
-    is_test = np.empty(deck.shape, bool)
-    np.put_along_axis(is_test, deck, np.arange(samples) % folds == fold[:, None], axis=1)
+        classes = dataset.class_codes()[_sources(dataset, len(seeds)), order]
+        order = np.take_along_axis(order, classes.argsort(axis=1, kind="stable"), axis=1)
+    is_test = np.empty(order.shape, bool)
+    np.put_along_axis(is_test, order, np.arange(samples) % folds == fold[:, None], axis=1)
     return replace(_reordered(dataset, is_test), test=int(is_test[0].sum()))
 
 

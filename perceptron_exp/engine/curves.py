@@ -1,4 +1,4 @@
-"""Learning curves, outside the loops: choosing the moments, and scoring the weights that were copied at each."""
+"""Learning curves, outside the loops: scoring the weights that were copied at each moment."""
 
 from dataclasses import replace
 from typing import NamedTuple

@@ -27,7 +27,9 @@ def clip(polygon: np.ndarray, w: np.ndarray, theta: float) -> np.ndarray:
     """The part of a convex polygon where w . x >= theta."""
     kept = []
     for a, b in _edges(polygon):
-        kept += [a] * bool(a @ w >= theta) + crossings([(a, b)], w, theta)
+        if a @ w >= theta:
+            kept.append(a)
+        kept += crossings([(a, b)], w, theta)
     return np.reshape(kept, (-1, 2))
 
 

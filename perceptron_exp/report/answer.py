@@ -127,9 +127,8 @@ def _method(rows: pd.DataFrame) -> list[str]:
     if _all_agree(rows):
         return ["All the runs of a setting gave the same. If the seed changes nothing here, they count as one run."]
     correction = ", corrected for the rows that splits share" if rows["overlap"].any() else ""
-    return [
-        f"Intervals are 95%, over {'up to ' * (rows['runs'].nunique() > 1)}{rows['runs'].max():,} runs{correction}."
-    ]
+    up_to = "up to " if rows["runs"].nunique() > 1 else ""
+    return [f"Intervals are 95%, over {up_to}{rows['runs'].max():,} runs{correction}."]
 
 
 def _all_agree(rows: pd.DataFrame) -> bool:
@@ -153,11 +152,8 @@ def _rivals_text(ranked: pd.DataFrame, names: list[str]) -> str:
     others = ranked.iloc[1:]
     if others["is_rival"].isna().all():
         equals = others[others["mean_test_accuracy"] == ranked["mean_test_accuracy"].iloc[0]]
-        return (
-            f"As high: {listed((label(row, names) for _, row in equals.iterrows()), _MOST_RIVALS)}."
-            if len(equals)
-            else ""
-        )
+        named = listed((label(row, names) for _, row in equals.iterrows()), _MOST_RIVALS)
+        return f"As high: {named}." if named else ""
     rivals = others[others["is_rival"] != 0]
     if rivals.empty:
         return "Paired by seed and fold, it is ahead of every other on average."

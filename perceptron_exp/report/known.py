@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from perceptron_exp.analysis.pool import matching
 from perceptron_exp.formatting import label_of, number
 from perceptron_exp.report.tables import Cells
 from perceptron_exp.report.verdict import by_epoch
@@ -42,7 +43,7 @@ def known_cells(sweep: Sweep) -> list[Cells]:
     for entry in entries:
         chosen = runs
         for name, wanted in entry["runs"].items():
-            chosen = chosen[chosen[name].isin(wanted if isinstance(wanted, list) else [wanted])]
+            chosen = chosen[matching(chosen[name], wanted if isinstance(wanted, list) else [wanted])]
         if answer := _answer(sweep, entry, chosen):
             rows.append((label_of(entry["runs"], list(entry["runs"])), *answer, entry["known"]))
     return [Cells(name, list(texts), False) for name, texts in zip(("runs", "measure", "ours", "known"), zip(*rows))]
@@ -68,9 +69,8 @@ def _answer(sweep: Sweep, entry: dict[str, Any], runs: pd.DataFrame) -> tuple[st
         return f"{measure} falls as {axis} to the power", f"{np.polyfit(np.log(means.index), np.log(means), 1)[0]:.2f}"
     if values.nunique() == 1:
         return measure, number(values.iloc[0], 3)
-    return measure if measure.startswith(
-        "share"
-    ) else f"mean {measure}", f"{values.mean():.3g} (standard error {values.sem():.2g})"
+    what = measure if measure.startswith("share") else f"mean {measure}"
+    return what, f"{values.mean():.3g} (standard error {values.sem():.2g})"
 
 
 def _of_one_run(sweep: Sweep, measure: str, stored: Any) -> str:

@@ -120,9 +120,8 @@ def notes(sweep: Sweep, overview: "Overview") -> list[str]:
     trains_apart = any(variant.kinds["rule"] != "multiclass" for variant in plan.variants)
     if "best" in kept and trains_apart and any(plan.tables[key].neurons > 1 for key in sweep.manifest["data"]):
         lines.append("Each neuron keeps its own pocket, so the layer as a whole may not have the fewest errors.")
-    if {"python", "relaxation"} & {variant.kinds["rule"] for variant in plan.variants} and _converged_with_errors(
-        overview
-    ):
+    may_stop_on_errors = {"python", "relaxation"} & {variant.kinds["rule"] for variant in plan.variants}
+    if may_stop_on_errors and _converged_with_errors(overview):
         lines.append("Converged means that an epoch made no update. This rule can stop so on weights that make errors.")
     elif "rule.tolerance" in plan.columns and _converged_with_errors(overview):
         lines.append(
@@ -161,7 +160,7 @@ def _idle_seed(plan: Plan, axis: int) -> str:
 
 
 def _uses_seed(variant: Variant, axis: int) -> bool:
-    readers, values = (variant.readers(axis), {name: column.sample() for name, column in variant.columns.items()})
+    readers, values = variant.readers(axis), {name: column.sample() for name, column in variant.columns.items()}
     is_split = any(any(values[f"dataset.{name}"]) for name in ("test_fraction", "folds", "validation_fraction"))
     has_random_data = DATASETS[variant.kinds["dataset"]].is_drawn or is_split
     return (

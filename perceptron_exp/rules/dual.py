@@ -17,8 +17,7 @@ import numpy as np
 from perceptron_exp.datasets import features, kernels
 from perceptron_exp.datasets.dataset import Dataset, Shape
 from perceptron_exp.errors import Refusal
-from perceptron_exp.rules.rule import Rule
-from perceptron_exp.rules.signed import SHOWN, signed
+from perceptron_exp.rules import signed
 from perceptron_exp.rules.view import View
 from perceptron_exp.settings.keys import SIZE, one_of, whole
 from perceptron_exp.settings.limits import MAX_DEGREE, MAX_DUAL_CELLS, MAX_DUAL_SAMPLES, MAX_MAGNITUDE
@@ -82,4 +81,4 @@ class Kernel(View):
         return self.kernel == "linear"
 
 
-KINDS = {"dual": Rule(signed, exact=True, cycles=True, bounded=True, updates_on_ties=True, shown=SHOWN, view=Kernel)}
+KINDS = {"dual": replace(signed.KINDS["signed"], view=Kernel)}

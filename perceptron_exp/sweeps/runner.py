@@ -21,7 +21,7 @@ from perceptron_exp.sweeps.trainer import Trained, Trainer
 from perceptron_exp.theory import reasons
 from perceptron_exp.theory.diagnosis import Diagnosis
 
-Progress = Callable[[int], None]  # is told how many more runs are done
+Advance = Callable[[int], None]  # is told how many more runs are done
 
 
 def usable_cores() -> int:
@@ -30,13 +30,13 @@ def usable_cores() -> int:
 
 class Runner:
     def __init__(
-        self, plan: Plan, trainer: Trainer, threads: int | None, progress: Progress = lambda runs: None
+        self, plan: Plan, trainer: Trainer, threads: int | None, progress: Advance = lambda runs: None
     ) -> None:
         self.plan, self.trainer, self.threads, self.progress = plan, trainer, threads or usable_cores(), progress
         self.pool = ThreadPoolExecutor(self.threads)
 
     @classmethod
-    def of(cls, sweep: Sweep, threads: int | None, progress: Progress = lambda runs: None) -> "Runner":
+    def of(cls, sweep: Sweep, threads: int | None, progress: Advance = lambda runs: None) -> "Runner":
         tells_unconfirmed = reasons.UNCONFIRMED not in migrations.lacking(sweep.format)
         curves = Curves(sweep.options.curves_by, np.array(sweep.manifest["moments"], float))
         return cls(sweep.plan, Trainer(sweep.options.report_diagnose, tells_unconfirmed, curves), threads, progress)
@@ -95,7 +95,7 @@ class Runner:
         return columns.with_measures(table.drop_columns([measure.name for measure in THEORY]), THEORY, diagnoses)
 
 
-def complete(sweep: Sweep, progress: Progress = lambda runs: None) -> None:
+def complete(sweep: Sweep, progress: Advance = lambda runs: None) -> None:
     """Store every missing chunk."""
     for chunk in filter(sweep.is_pending, sweep.missing()):
         sweep.part(chunk).parent.mkdir(exist_ok=True)
@@ -113,7 +113,7 @@ def complete(sweep: Sweep, progress: Progress = lambda runs: None) -> None:
             future.result()
 
 
-def diagnose_all(sweep: Sweep, progress: Progress = lambda runs: None) -> None:
+def diagnose_all(sweep: Sweep, progress: Advance = lambda runs: None) -> None:
     with Runner.of(sweep, sweep.options.threads).working() as runner:
         for chunk in sweep.chunks:
             table = sweep.read(chunk)

@@ -11,6 +11,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from perceptron_exp.errors import Refusal, counted
+from perceptron_exp.formatting import clipped
 from perceptron_exp.sweeps import migrations
 from perceptron_exp.sweeps.batches import Batch
 from perceptron_exp.sweeps.measures import THEORY
@@ -144,7 +145,7 @@ def _names_a_conflict(reason: str, sweep: Sweep, trainer: Trainer, run: int) -> 
 
 def _shown(table: pa.Table, name: str, row: int) -> str:
     text = str(table[name][row].as_py()) if name in table.column_names else "nothing"
-    return text if len(text) <= 120 else text[:117] + "..."
+    return clipped(text, 120)
 
 
 def _differences(stored: pa.Table, again: pa.Table) -> Iterator[tuple[str, np.ndarray]]:

@@ -12,8 +12,8 @@ from perceptron_exp.compiling.simd import dot_by_eights
 class Basis(NamedTuple):
     """For up to K members of length M, of which the caller counts how many are in use."""
 
-    units: np.ndarray  # (K, M): orthonormal, and spanning the members. This is Q.
-    members: np.ndarray  # (K, K): each member in terms of the units up to its own. This is R, transposed.
+    units: np.ndarray  # (K, M): orthonormal, and spanning the members
+    members: np.ndarray  # (K, K): each member in terms of the units up to its own: the triangle, transposed
     fitted: np.ndarray  # (K,): the fitted vector in terms of the units
     residual: np.ndarray  # (M,): what is left of it
     spare: np.ndarray  # (K,)

@@ -31,13 +31,13 @@ def mistake_bounds(
     """
     squared_radius = findings.radius[asked] ** 2
     weights = starts if questions.is_learned else starts[:, :-1]
-    # Through the origin, with a margin of gamma: (R^2 + 2 m / a) / gamma^2 + 2 |w0| / (a gamma).
+    # Through the origin, with a margin of gamma: (radius^2 + 2 m / a) / gamma^2 + 2 |w0| / (a gamma).
     gamma, length = margins(questions, findings)[asked], np.sqrt(np.einsum("ij,ij->i", weights, weights))
     novikoff = (squared_radius + 2 * margin / rate) / gamma**2 + 2 * length / (rate * gamma)
     if (through_the_origin := _is_through_the_origin(questions)[asked]).all():
         return novikoff
 
-    # Otherwise, for a solution w* that clears theta by delta: |w0 - w*|^2 / (a (2 delta - a R^2)), if that is positive.
+    # Otherwise, for a solution w* that clears theta by delta: |w0 - w*|^2 / (a (2 delta - a radius^2)), if positive.
     v = findings.answers.solution[asked]
     t = np.where(v[:, -1] > 0, v[:, -1], np.nan)
 

@@ -1,7 +1,7 @@
 """Any store, through MLflow's public client. Only the worker and the UI's server import this."""
 
 import time as clock
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from concurrent.futures import ThreadPoolExecutor
 from functools import partial
 from pathlib import Path
@@ -75,7 +75,7 @@ class ClientStore:
         for key, value in tags.items():
             patiently(partial(self.client.set_experiment_tag, experiment_id, key, value))
 
-    def _search(self, tags: dict[str, str] | dict[str, str | None], experiment_ids: list[str]) -> list[Run]:
+    def _search(self, tags: Mapping[str, str | None], experiment_ids: list[str]) -> list[Run]:
         """The values are ids and numbers, which need no quoting."""
         wanted = " AND ".join(f"tags.`{key}` LIKE '{value or '%'}'" for key, value in tags.items())
         found: list[Run] = []

@@ -3,92 +3,43 @@
 What the user has renamed keeps its name, and what they have deleted stays deleted.
 """
 
-import itertools
 import time
 from collections import deque
 from concurrent.futures import Future, ThreadPoolExecutor
-from dataclasses import dataclass, replace
-from typing import TYPE_CHECKING, NamedTuple
+from dataclasses import replace
 
+from perceptron_exp.analysis.summary import Overview
+from perceptron_exp.sweeps.store import Sweep
+from perceptron_exp.tracking import drawn, records
+from perceptron_exp.tracking.place import Place
 from perceptron_exp.tracking.store import (
     CHILDREN_TAG,
     FIRST_RUN_TAG,
     NAME_TAG,
     PARENT_TAG,
     RUN_TAG,
-    SWEEP_TAG,
-    Experiment,
     Records,
     Store,
     StoredRun,
 )
-from perceptron_exp.tracking.target import Target, TrackingError
 from perceptron_exp.tracking.views import write_views
-
-if TYPE_CHECKING:
-    from perceptron_exp.analysis.summary import Overview
-    from perceptron_exp.sweeps.store import Sweep
+from perceptron_exp.tracking.wording import Logged
 
 _BY_DETAIL = ("none", "settings", "runs")
-
-
-class Place(NamedTuple):
-    """Where a sweep is, or is to go."""
-
-    experiment: Experiment
-    parent: StoredRun | None
-
-
-@dataclass(frozen=True)
-class Logged:
-    """What the store holds of a sweep."""
-
-    experiment: str
-    children_are: str | None = None  # None if the user has deleted the sweep
-    held: int = 0
-    deleted: int = 0
-    pages: tuple[str, str] | None = None
-
-
-def find_place(store: Store, target: Target, sweep_id: str) -> Place:
-    """The sweep's own, whatever its experiment is now called; or else the target's experiment, made if need be."""
-    experiments = {each.id: each for each in store.experiments()}
-    searched = [each.id for each in experiments.values() if each.name == target.experiment or not target.insists]
-    if parents := store.runs_tagged(SWEEP_TAG, sweep_id, searched):
-        places = [Place(experiments[parent.experiment_id], parent) for parent in parents]
-        return min(places, key=lambda place: (_is_deleted(place), place.experiment.name != target.experiment))
-    # A deleted experiment keeps its name, and the UI cannot restore it.
-    deleted = {each.name for each in experiments.values() if each.is_deleted}
-    names = itertools.chain([target.experiment], (f"{target.experiment}-{number}" for number in itertools.count(2)))
-    name = next(name for name in names if name not in deleted)
-    if name not in {each.name for each in experiments.values()}:
-        store.create_experiment(name)
-    for experiment in store.experiments():
-        if experiment.name == name:
-            return Place(experiment, None)
-    raise TrackingError(f"its experiment {name} is not open to you. Name another with mlflow.experiment")
-
-
-def _is_deleted(place: Place) -> bool:
-    return place.experiment.is_deleted or (place.parent is not None and place.parent.is_deleted)
 
 
 class Logbook:
     """Call `log_runs`, and once the figures are drawn, `log_files`."""
 
-    def __init__(self, store: Store, place: Place, sweep: "Sweep") -> None:
-        from perceptron_exp.tracking import records
-
+    def __init__(self, store: Store, place: Place, sweep: Sweep) -> None:
         self.store, self.place, self.sweep, self.started = store, place, sweep, records.started(sweep)
         earlier = place.parent.tags.get(CHILDREN_TAG, "none") if place.parent else "none"
         self.kind = max(records.children_are(sweep), earlier, key=_BY_DETAIL.index)
         self.ids: dict[str, str] = {}  # of the children that the store holds, by their numbers
         self.deleted = 0
 
-    def log_runs(self, overview: "Overview") -> None:
-        from perceptron_exp.tracking import records
-
-        if _is_deleted(self.place):
+    def log_runs(self, overview: Overview) -> None:
+        if self.place.is_deleted:
             return
         record = records.parent(self.sweep, overview, self.kind)
         if self.place.parent is None:
@@ -134,9 +85,7 @@ class Logbook:
             self.ids.update(zip(amended.numbers, ids))
 
     def log_files(self, finding: str) -> Logged:
-        from perceptron_exp.tracking import drawn, records
-
-        if _is_deleted(self.place):
+        if self.place.is_deleted:
             return Logged(self.place.experiment.name)
         runs = list(drawn.drawn_runs(self.sweep))
         for run in runs:
@@ -166,5 +115,6 @@ def _number_of(child: StoredRun) -> str:
     return child.tags.get(FIRST_RUN_TAG, child.tags.get(RUN_TAG, ""))
 
 
-def _unnamed(records: Records) -> Records:
-    return replace(records, tags={key: column for key, column in records.tags.items() if key != NAME_TAG})
+def _unnamed(runs: Records) -> Records:
+    """A run that is there already keeps whatever name it has."""
+    return replace(runs, tags={key: column for key, column in runs.tags.items() if key != NAME_TAG})

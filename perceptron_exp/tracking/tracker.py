@@ -14,15 +14,17 @@ from typing import TYPE_CHECKING, Any
 from perceptron_exp.tracking import artifacts
 from perceptron_exp.tracking.bulk import BulkStore, bulk_store
 from perceptron_exp.tracking.databases import SqliteTransaction
-from perceptron_exp.tracking.logbook import Logbook, Logged, Place, find_place
+from perceptron_exp.tracking.place import Place, find_place
 from perceptron_exp.tracking.retries import BUSY
 from perceptron_exp.tracking.store import SWEEP_TAG
 from perceptron_exp.tracking.target import Target, TrackingError, environment
+from perceptron_exp.tracking.wording import Logged
 from perceptron_exp.uris import scrubbed
 
 if TYPE_CHECKING:
     from perceptron_exp.analysis.summary import Overview
     from perceptron_exp.sweeps.store import Sweep
+    from perceptron_exp.tracking.logbook import Logbook
 
 _PLAIN_CAUSES = {
     "Connection refused|actively refused": "the server cannot be reached (connection refused)",
@@ -76,7 +78,9 @@ class Tracker:
         self.remarks = self._ask_worker(asdict(self.target))["remarks"]  # that makes the store, if it is not there
         return self._place_in_bulk()
 
-    def _log_in_bulk(self, overview: "Overview") -> Logbook | None:
+    def _log_in_bulk(self, overview: "Overview") -> "Logbook | None":
+        from perceptron_exp.tracking.logbook import Logbook
+
         if (found := self._opened.result()) is None:
             return None
         logbook = Logbook(*found, self.sweep)

@@ -1,15 +1,26 @@
 """What the console says about the store: no more than it holds."""
 
+from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
 from perceptron_exp.commands import command_for
 from perceptron_exp.errors import counted
-from perceptron_exp.tracking.logbook import Logged
 from perceptron_exp.tracking.target import Target
 from perceptron_exp.tracking.views import Pages
 
 if TYPE_CHECKING:
     from perceptron_exp.sweeps.store import Sweep
+
+
+@dataclass(frozen=True)
+class Logged:
+    """What the store holds of a sweep."""
+
+    experiment: str
+    children_are: str | None = None  # None if the user has deleted the sweep
+    held: int = 0
+    deleted: int = 0
+    pages: tuple[str, str] | None = None
 
 
 def lines_about(logged: Logged, target: Target, sweep: "Sweep") -> list[str]:

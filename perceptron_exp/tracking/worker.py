@@ -16,7 +16,7 @@ from perceptron_exp.tracking.retries import request_timeout
 from perceptron_exp.tracking.target import Target, TrackingError
 
 
-def orders_from_stdin() -> "queue.Queue[dict[str, Any]]":
+def _orders_from_stdin() -> "queue.Queue[dict[str, Any]]":
     # On Windows, loading a library such as NumPy waits for any read of descriptor 0 to end. So the orders move off it.
     lines = os.fdopen(os.dup(0))
     os.dup2(os.open(os.devnull, os.O_RDONLY), 0)
@@ -37,11 +37,10 @@ def _reply(**message: Any) -> None:
 
 def _serve() -> None:
     """Open the store. Then, if the bulk route cannot take over, log a sweep."""
-    orders = orders_from_stdin()
+    orders = _orders_from_stdin()
     os.environ["MLFLOW_HTTP_REQUEST_MAX_RETRIES"] = "0"  # MLflow's own retries could make a run twice
     os.environ["MLFLOW_HTTP_REQUEST_TIMEOUT"] = str(request_timeout())
 
-    from perceptron_exp.tracking.logbook import Logbook, find_place
     from perceptron_exp.tracking.opening import open_store
 
     target, remarks = Target(**orders.get()), list[str]()
@@ -51,6 +50,8 @@ def _serve() -> None:
 
     from perceptron_exp.analysis.summary import summarize
     from perceptron_exp.sweeps.store import Sweep
+    from perceptron_exp.tracking.logbook import Logbook
+    from perceptron_exp.tracking.place import find_place
 
     sweep = Sweep(Path(order["folder"]))
     sweep.options = replace(sweep.options, mlflow_max_runs=order["max_runs"], mlflow_tags=order["tags"])

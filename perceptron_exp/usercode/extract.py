@@ -75,15 +75,10 @@ class _Copy:
                 f"{place_of(function)}: the source of {function.__name__} cannot be read, and a sweep keeps a copy of "
                 "it. Define it with a plain `def`, in a file or a notebook."
             )
-        parameters = [
-            each.replace(
-                annotation=each.empty,
-                default=each.default
-                if each.default is each.empty
-                else _Text(self._literal(each.default, name, function)),
-            )
-            for name, each in inspect.signature(function).parameters.items()
-        ]
+        parameters = []
+        for name, each in inspect.signature(function).parameters.items():
+            default = each.empty if each.default is each.empty else _Text(self._literal(each.default, name, function))
+            parameters.append(each.replace(annotation=each.empty, default=default))
         start = node.body[0]
         body = text.splitlines()[start.lineno - 1 :]
         if body[0][: start.col_offset].strip():  # it follows the colon on one line

@@ -181,12 +181,9 @@ def _without_footer(sheet: Sheet) -> Sheet:
         end -= 1
     if end == len(sheet):
         return sheet
-    words = (
-        next(cell for cell in sheet.row(end) if cell and not is_number(cell)) if not _is_sums(sheet, end) else "sums"
-    )
-    return sheet.keeping(np.arange(len(sheet)) < end).saying(
-        f"the footer from row {sheet.rows[end]} ({words[:30]}) skipped"
-    )
+    words = (cell for cell in sheet.row(end) if cell and not is_number(cell))
+    remark = f"the footer from row {sheet.rows[end]} ({'sums' if _is_sums(sheet, end) else next(words)[:30]}) skipped"
+    return sheet.keeping(np.arange(len(sheet)) < end).saying(remark)
 
 
 def _is_sums(sheet: Sheet, position: int) -> bool:

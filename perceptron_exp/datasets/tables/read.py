@@ -52,11 +52,9 @@ def read_sheets(sheet: Sheet, test_sheet: Sheet | None, settings: TableFile) -> 
 def _classes_text(classes: tuple[str, ...], neurons: int) -> str:
     if len(classes) > 2:
         return f"a neuron for each of {listed(classes)}"
-    return (
-        f"a neuron for each of its {neurons} columns"
-        if neurons > 1
-        else f"positive class {classes[1]}, against {classes[0]}"
-    )
+    if neurons > 1:
+        return f"a neuron for each of its {neurons} columns"
+    return f"positive class {classes[1]}, against {classes[0]}"
 
 
 def _samples(sheet: Sheet, roles: Roles, settings: TableFile) -> _Samples:

@@ -126,5 +126,5 @@ def _as_text(value: object) -> str:
         return ""
     if isinstance(value, float) and np.isfinite(value):
         sign, digits, exponent = Decimal(repr(value).removesuffix(".0")).as_tuple()
-        return "-" * sign + "".join(map(str, digits)) + (f"e{exponent}" if exponent else "")
+        return ("-" if sign else "") + "".join(map(str, digits)) + (f"e{exponent}" if exponent else "")
     return str(value)

@@ -185,28 +185,30 @@ def _layout(text: _Text, head: list[Row], comment: str, header: bool | None) -> 
     return found
 
 
+def _decimal_mark(name: str, rows: list[Row], found: layout.Layout) -> str | None:
+    def place(j: int, at: int) -> str:
+        return f"{name}, row {found.first + at + 1}, column {j + 1}: {rows[at][j]!r}"
+
+    cells = {j: pa.array([row[j] for row in rows], pa.string()) for j in found.numeric[:100]}
+    return numbers.decimal_mark(cells, place)[0]
+
+
 def _body(text: _Text, head: list[Row], found: layout.Layout, settings: TableFile) -> Sheet:
     rows = head[found.first :]
     lines = text.lines[found.first :]
     width = max(found.width, len(found.names or ()), *map(layout.extent, rows), 1)
     if text.separator != " ":  # room for separators at the end of a line
         width = max(width, *(re.sub(r'"[^"]*"', "", line).count(text.separator) + 1 for line in lines), 1)
-    cells = {j: pa.array([row[j] for row in rows], pa.string()) for j in found.numeric[:100]}
-    decimal = (
-        settings.decimal
-        or numbers.decimal_mark(
-            cells, lambda j, at: f"{text.name}, row {found.first + at + 1}, column {j + 1}: {rows[at][j]!r}"
-        )[0]
-    )
-    worded = set(range(found.width)) - set(found.numeric)  # there, NA may be a class
+    decimal = settings.decimal or _decimal_mark(text.name, rows, found)
+    missing: Any = _MISSING_SPELLINGS
+    if worded := set(range(found.width)) - set(found.numeric):  # there, NA may be a class
+        missing = {j: [""] if j in worded else _MISSING_SPELLINGS for j in range(width)}
     may_have_commas = (decimal, text.separator) in ((None, ";"), ("comma", ","))  # so 1.234 must stay as written
     body = text.parse(
         width,
         skiprows=found.first,
         decimal="," if decimal == "comma" and text.separator != "," else ".",
         dtype=str if may_have_commas or settings.keeps_text else None,
-        na_values={j: [""] if j in worded else _MISSING_SPELLINGS for j in range(width)}
-        if worded
-        else _MISSING_SPELLINGS,
+        na_values=missing,
     )
     return layout.sheet_of(text.name, body, found, settings.header, decimal)

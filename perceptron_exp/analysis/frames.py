@@ -1,4 +1,4 @@
-"""Whole tables for a user to work on: the runs, the summary and the curves of some sweeps, and one run's samples."""
+"""Data frames for a user to work on: the runs, summary and curves of some sweeps, and the samples of one run."""
 
 from collections.abc import Sequence
 from concurrent.futures import Executor
@@ -23,7 +23,7 @@ from perceptron_exp.sweeps.store import Sweep
 from perceptron_exp.sweeps.tables import held_out
 
 
-def runs_of(sweeps: Sequence[Sweep], threads: Executor) -> tuple[pd.DataFrame, np.ndarray]:
+def all_runs(sweeps: Sequence[Sweep], threads: Executor) -> tuple[pd.DataFrame, np.ndarray]:
     """With each row's place among the runs of all the sweeps. A run that is in several is kept from the first."""
 
     def of_one(sweep: Sweep) -> pd.DataFrame:
