@@ -49,7 +49,7 @@ def _rows_and_columns(panels: int, width: float) -> tuple[int, int]:
 def size_for(panels: int, width: float = WIDTH, with_title: bool = True) -> tuple[float, float]:
     down, across = _rows_and_columns(panels, width)
     is_cramped = width < _NARROW or across > 1
-    panel_height = max(0.52 * width / across, 1.6 if is_cramped else 3.0)
+    panel_height = max(0.52 * width / across, 1.6 if is_cramped else 3.4)
     return width, down * panel_height + (1.2 if with_title and is_cramped else 0.7)
 
 

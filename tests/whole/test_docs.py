@@ -8,7 +8,7 @@ import sys
 from pathlib import Path
 
 import pytest
-from helpers import ROOT, cli, one_run, posix_only
+from helpers import ROOT, one_run, posix_only
 
 from perceptron_exp import presets
 from perceptron_exp.commands import as_override
@@ -31,19 +31,14 @@ def test_commands(page):
     env = os.environ | {"PATH": f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}"}
     done = subprocess.run(["bash", "-e"], input="".join(blocks(page, "bash")), text=True, capture_output=True, env=env)
     assert done.returncode == 0 and "Results:" in done.stdout, done.stderr
+    if page.name in ("README.md", "tutorial.md"):  # their text is output
+        assert set("".join(blocks(page, "text")).splitlines()) <= set(done.stdout.splitlines())
 
 
 @pytest.mark.parametrize("page", [page for page in PAGES if blocks(page, "python")], ids=lambda page: page.name)
 def test_python_examples(page):
     failed, attempted = doctest.testfile(str(page), module_relative=False)
     assert attempted > 4 and not failed
-
-
-def test_the_readme_shows_real_output():
-    def undated(text):
-        return re.sub(r"\S*outputs/[\d_-]+", "", text.replace(os.sep, "/"))
-
-    assert undated(cli("-m", "alpha=0.01,0.1").stdout) == undated(blocks(PAGES[0], "text")[0])
 
 
 def test_each_example_of_a_reason_gives_it():
