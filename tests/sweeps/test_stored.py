@@ -18,7 +18,7 @@ from perceptron_exp.sweeps.store import Sweep
 from perceptron_exp.sweeps.verify import verify
 
 STORED = ROOT / "tests" / "stored"
-FINISHED = sorted(path for path in STORED.iterdir() if "unfinished" not in path.name)
+FINISHED = sorted(path for path in STORED.iterdir() if not path.name.endswith(("unfinished", "own-code")))
 TRAINING = ["outcome", "epochs", "updates", "errors", "accuracy", "weights", "thresholds", "exact"]
 THEORY = ["reason", "margin", "radius", "bound"]
 
@@ -57,6 +57,20 @@ def test_folders_of_every_release_load_report_show_resume_and_verify(stored):
     assert_same_runs(pd.read_parquet("old/runs"), wanted)
     assert "summary.md, summary.tex" in cli("verify", "old").stdout
     assert (stored / "manifest.json").read_bytes() == Path("old/manifest.json").read_bytes()
+
+
+def test_a_stored_folder_keeps_its_curves_and_its_models():
+    results = load(shutil.copytree(STORED / "format-2", "old"))
+    last = results.curves.groupby("run")["test_accuracy"].last()
+    assert last.tolist() == results.runs["test_accuracy"].tolist() and len(results.compare("rule")) == 10
+    rows = results.data(29).query("part == 'test'")
+    assert results.model(29).score(rows[["light", "water"]], rows["label"]) == results.runs["test_accuracy"][29]
+
+
+def test_a_stored_folder_with_its_own_code_is_read_without_trust_and_verified_with_it():
+    assert load(shutil.copytree(STORED / "format-2-own-code", "old")).runs["rule.kappa"].tolist() == [0.1, 0.1, 1, 1]
+    assert "--trust" in cli("verify", "old", status=1).stderr
+    assert "Verified: 4 runs" in cli("verify", "old", "--trust").stdout
 
 
 def test_an_unfinished_folder_ends_as_its_release_would_have_ended_it():
