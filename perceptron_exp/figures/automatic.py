@@ -30,9 +30,11 @@ def charts_of(sweep: Sweep, overview: Overview) -> Iterator[Drawing]:
         yield from special
     else:
         yield from theory_charts.of_margins(sweep, grid)
-        yield from map(_drawn, _from_the_summary(grid, overview, shown))
+        yield from map(_drawn, _automatic(sweep, grid, overview, shown))
     if sweep.manifest["moments"] and all(x != CURVES for x, _ in shown):
-        curves = Chart(x=CURVES, by=grid.fitting(None, [*grid.categorical, *grid.numeric]))
+        # Curves are for comparing ways of learning, so if one axis must be held still, it is the data's.
+        axes = sorted([*grid.categorical, *grid.numeric], key=lambda name: name.startswith("dataset"))
+        curves = Chart(x=CURVES, by=grid.fitting(None, axes))
         yield from map(_drawn, _from_the_runs(sweep, "curves", curves))
 
 
@@ -57,13 +59,17 @@ def _from_the_runs(sweep: Sweep, name: str, chart: Chart) -> Iterator[tuple[str,
         yield name, fitted(points_of(chart, [sweep]))
 
 
-def _from_the_summary(grid: Grid, overview: Overview, shown: list[tuple]) -> Iterator[tuple[str, Points]]:
-    """Without those whose x and y are shown already."""
+def _automatic(sweep: Sweep, grid: Grid, overview: Overview, shown: list[tuple]) -> Iterator[tuple[str, Points]]:
+    """Without those whose x and y are shown already. The summary saves reading the runs, where it has the band."""
     converged = overview.convergences.to_pandas()
     for name, chart in _declared(grid, question_of(overview.rows)):
         view = grid.showing(chart.settings, chart.x if chart.x in grid.rows else None)
-        if (chart.x, chart.y) not in shown and _has_something_to_show(chart, view):
+        if (chart.x, chart.y) in shown or not _has_something_to_show(chart, view):
+            continue
+        if all(measure in view.rows or f"{measure}_low" in view.rows for measure in chart.y):
             yield name, fitted(points_in_summary(chart, view, converged))
+        else:
+            yield from _from_the_runs(sweep, name, chart)
 
 
 def _declared(grid: Grid, question: str) -> Iterator[tuple[str, Chart]]:
