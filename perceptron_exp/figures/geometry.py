@@ -61,6 +61,6 @@ def view(x: np.ndarray) -> tuple[np.ndarray, np.ndarray, bool]:
     """Limits from the data alone, and whether the inputs share a scale; if so, the view is a square."""
     middle, span = (x.max(axis=0) + x.min(axis=0)) / 2, np.ptp(x, axis=0)
     span = np.where(span > 0, span, span.max() or max(1.0, abs(middle).max()))
-    shared = bool(span.max() <= 4 * span.min())
+    shared = bool(span.max() <= 2 * span.min())
     half = (span.max() if shared else span) * (0.75 if len(x) <= 16 else 0.58)
     return middle - half, middle + half, shared

@@ -13,6 +13,7 @@ from perceptron_exp.streams import uniform
 MOST_POINTS = 1000
 MOST_CLASSES = len(PALETTE) * len(MARKERS)  # that have looks of their own
 _MOST_NUMBERED = 20
+_MOST_SPARSE = 300
 _FEW_ERRORS = 200
 
 
@@ -24,8 +25,11 @@ def to_show(scene: Scene) -> tuple[np.ndarray, str]:
     # One from each stretch: a fixed stride could fall in step with alternating classes.
     spread = (uniform(np.ones(1, np.uint64), MOST_POINTS)[0] + np.arange(MOST_POINTS)) * count // MOST_POINTS
     shown = np.union1d(spread.astype(int), np.unique(scene.classes[1], return_index=True)[1])
-    if not 0 < scene.wrong.sum() <= _FEW_ERRORS:
+    errors = scene.wrong.sum()
+    if errors == 0:
         return shown, f"{len(shown):,} of {count:,} points"
+    if errors > _FEW_ERRORS:
+        return shown, f"{len(shown):,} of {count:,} points, with {scene.wrong[shown].sum():,} of the errors"
     shown = np.union1d(shown, scene.wrong.nonzero()[0])
     return shown, f"{len(shown):,} of {count:,} points, with every error"
 
@@ -33,7 +37,7 @@ def to_show(scene: Scene) -> tuple[np.ndarray, str]:
 def draw_samples(ax: Any, scene: Scene, shown: np.ndarray) -> list[Any]:
     """Returns their handles for the legend."""
     x, (names, codes) = flat(scene.x[shown]), scene.classes
-    size = 9 if len(x) <= 16 else 5 if len(x) <= 300 else 3
+    size = 9 if len(x) <= 16 else 5 if len(x) <= _MOST_SPARSE else 3
     held_out, handles = shown >= scene.dataset.train, []
     for code, name in enumerate(names):
         marker = MARKERS[(code + code // len(PALETTE)) % len(MARKERS)]
@@ -45,6 +49,8 @@ def draw_samples(ax: Any, scene: Scene, shown: np.ndarray) -> list[Any]:
         handles.append(Line2D([], [], marker="o", color=GREY, markerfacecolor="none", linestyle="", label=" held out"))
     if scene.wrong[shown].any():
         cross = {"marker": "x", "markersize": size * 1.3, "color": INK, "linestyle": "", "markeredgewidth": 0.9}
+        if len(x) > _MOST_SPARSE:  # a small mark would be lost under a thick cross, and its class with it
+            cross |= {"markersize": size * 1.7, "markeredgewidth": 0.4}
         handles += ax.plot(*x[scene.wrong[shown]].T, **cross, label=" misclassified")
     if len(x) <= _MOST_NUMBERED and ax.name != "3d":
         _number(ax, x, scene.dataset.row_numbers()[0, shown])

@@ -63,15 +63,16 @@ def explorer_data(sweep: Sweep, drawn: list[Drawn], left_out: dict[int, str]) ->
 
 
 def _table(scene: Scene) -> dict[str, Any]:
-    """A point is x1, x2, its class, its number, and whether it is held out."""
+    """A point is x1, x2, its class, its number, and its part: 0 for training, 1 for validation and 2 for test."""
     dataset = scene.dataset
     count = len(scene.x) if len(scene.x) <= MOST_POINTS else dataset.train
     x, classes, numbers = (
         each[:count].tolist() for each in (dataset.x[0], dataset.targets[0, 0], dataset.row_numbers()[0])
     )
+    parts = np.digitize(range(count), [dataset.train, dataset.train + dataset.validation]).tolist()
     low, high, _ = geometry.view(dataset.x[0, :count])
     return {
-        "points": [[*x[i], int(classes[i]), numbers[i], int(i >= dataset.train)] for i in range(count)],
+        "points": [[*x[i], int(classes[i]), numbers[i], parts[i]] for i in range(count)],
         "hidden": len(scene.x) - count,
         "names": [scene.axis_name(j) for j in range(2)],
         "classes": [label_text(name) for name in dataset.classes],

@@ -117,7 +117,7 @@ def test_it_opens_on_what_the_table_says_whatever_the_rule(browser):
             row = run.row
             assert weights(page) == [*row["weights"], -row["thresholds"][0]]
             held_out = round(30 * (1 - row["test_accuracy"]))
-            assert text(page, "errors") == f"Misclassified: {row['errors']} of 70 training, {held_out} of 30 held out"
+            assert text(page, "errors") == f"Misclassified: {row['errors']} of 70 training, {held_out} of 30 test"
             assert page.locator(".wrong").count() == row["errors"] + held_out
             assert ("This replays" in text(page, "mode")) == (row["rule"] != "classic")
 
@@ -247,3 +247,14 @@ def test_a_drawn_run_that_cannot_be_explored_is_named_and_the_page_stays_small()
         titles = page.locator("#run option").all_inner_texts()
     assert len(titles) == 16 and "Run 8: it is not one line in a plane" in titles
     assert any("no room" in title for title in titles) and (results.folder / "report.html").stat().st_size < 2 * 10**6
+
+
+@in_both
+def test_each_part_of_the_data_is_counted_apart_and_a_refused_number_is_marked(browser):
+    parts = ("dataset.n=100", "dataset.validation_fraction=0.2", "dataset.test_fraction=0.3")
+    with report_of("dataset=moons", *parts, "rule=classic,adaline", "alpha=0.001", browser=browser) as (page, results):
+        for run in each_run(page, results):
+            assert re.fullmatch(r".*: \d+ of 56 training, \d+ of 14 validation, \d+ of 30 test", text(page, "errors"))
+            assert text(page, "tally").startswith("Mistakes" if run.row["rule"] == "classic" else "Updates")
+        type_into(page, "alpha", "-1")
+        assert page.get_attribute("#alpha", "aria-invalid") == "true" and "This replays" in text(page, "mode")

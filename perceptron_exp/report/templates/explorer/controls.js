@@ -41,14 +41,14 @@ function drawPlane() {
     const line = view.lineOf(numbers);
     if ($("follow").checked && line && !line.isInView) view = view.including(line.foot);
   }
-  const answers = answersOf(state.weights, points, run.tie, run.isExact || !course.isRecorded);
+  const isExact = run.isExact || !course.isRecorded, answers = answersOf(state.weights, points, run.tie, isExact);
   const wrong = points.filter((point, index) => answers[index] !== (point.label === 1));
   drawAxes(view);
   drawLine(lineNow(), answers[0]);
   drawPoints();
   drawRemarks(view, points, wrong, state.point);
   $("where").textContent = whereabouts(view, view.lineOf(numbers), table.classes[Number(answers[0])]);
-  $("equation").textContent = `Class ${table.classes[1]} where ${inequality(state.weights, points, answers, run)}`;
+  $("equation").textContent = `Class ${table.classes[1]} where ${inequality(state.weights, points, answers, run, isExact)}`;
   $("errors").textContent = errorsText(points, wrong, table.hidden);
 }
 
@@ -64,6 +64,8 @@ function draw() {
   drawPlane();
   drawVectors(course, position);
   drawMistakes(course, state.epoch);
+  // Some rules also update on a sample that they got right.
+  $("tally").textContent = course.isRecorded && !run.rule ? "Updates by epoch" : "Mistakes by epoch";
   $("run").selectedIndex = runs.indexOf(run);
   $("title").textContent = course.isRecorded ? run.title : `Changed from ${run.title}`;
   $("mode").textContent = modeText();
@@ -221,9 +223,14 @@ $("undo").onclick = () => {
 function numberField(id, change, isAllowed = () => true) {
   $(id).oninput = () => {
     const value = $(id).valueAsNumber;
-    if (Math.abs(value) <= 1e50 && isAllowed(value)) act(() => change(value), $(id));
+    const isValid = Math.abs(value) <= 1e50 && isAllowed(value);
+    set($(id), { "aria-invalid": !isValid });
+    if (isValid) act(() => change(value), $(id));
   };
-  $(id).onblur = endGesture;
+  $(id).onblur = () => {
+    set($(id), { "aria-invalid": false });
+    endGesture();
+  };
 }
 
 FIELDS.forEach((id, j) => numberField(id, (value) => {
@@ -232,7 +239,7 @@ FIELDS.forEach((id, j) => numberField(id, (value) => {
   retrain({ start });
 }));
 [0, 1].forEach((j) => numberField(`x${j + 1}`, (value) => changeChosen({ x: drawnPoints[now.chosen].x.with(j, value) })));
-numberField("alpha", (alpha) => retrain({ alpha }), (alpha) => alpha > 0);
+numberField("alpha", (alpha) => retrain({ alpha }), (alpha) => alpha >= 1e-50);
 numberField("scrub", goTo);
 
 $("rule").onchange = () => act(() => retrain({ rule: $("rule").value }));

@@ -13,8 +13,9 @@ function answersOf(weights, points, tie, isExact) {
 }
 
 // With the fewest figures that classify the points, by hand, as the model does.
-function inequality(weights, points, answers, run) {
-  const numbers = asNumbers(weights), dust = 1e-12 * Math.max(Math.abs(numbers[0]), Math.abs(numbers[1]));
+function inequality(weights, points, answers, run, isExact) {
+  const numbers = asNumbers(weights);
+  const dust = isExact ? 0 : 1e-12 * Math.max(Math.abs(numbers[0]), Math.abs(numbers[1])); // what rounding left of a 0
   const added = (value) => `${value < 0 ? "-" : "+"} ${Math.abs(value)}`;
   for (let figures = 6; figures <= 12; figures++) {
     const line = numbers.map((value) => (Math.abs(value) < dust ? 0 : Number(value.toPrecision(figures))));
@@ -28,10 +29,10 @@ function inequality(weights, points, answers, run) {
 }
 
 function errorsText(points, wrong, hidden) {
-  const among = (isHeldOut) => [wrong, points].map((each) => each.filter((point) => point.isHeldOut === isHeldOut).length);
-  const [training, heldOut] = [among(false), among(true)];
-  if (heldOut[1]) return `Misclassified: ${training.join(" of ")} training, ${heldOut.join(" of ")} held out`;
-  return `${training.join(" of ")} misclassified${hidden ? `; ${counted(hidden, "held-out sample")} are not shown` : ""}`;
+  const among = (part) => [wrong, points].map((each) => each.filter((point) => point.part === part).length);
+  const parts = ["training", "validation", "test"].map((name, part) => [among(part), name]).filter(([[, all]]) => all);
+  if (parts.length > 1) return `Misclassified: ${parts.map(([counts, name]) => `${counts.join(" of ")} ${name}`).join(", ")}`;
+  return `${among(0).join(" of ")} misclassified${hidden ? `; ${counted(hidden, "held-out sample")} are not shown` : ""}`;
 }
 
 function stepText(course, position, run, classes) {

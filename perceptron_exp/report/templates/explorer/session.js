@@ -20,7 +20,7 @@ function undo() {
 // On the weights that the run returned, as in its figure and its row of the table.
 function openRun(run) {
   const table = tables[run.table];
-  const points = table.points.map(([x1, x2, label, number, held]) => ({ x: [x1, x2], label, number, isHeldOut: held === 1 }));
+  const points = table.points.map(([x1, x2, label, number, part]) => ({ x: [x1, x2], label, number, part, isHeldOut: part > 0 }));
   const course = new Recording(run, points);
   const problem = { points, start: course.states[0].weights, alpha: run.alpha, rule: run.rule ?? "classic" };
   now = { run, table, problem, course, position: course.states.length - 1, chosen: 0 };
@@ -52,7 +52,7 @@ function changeChosen(changes) {
 
 function addPoint(x, label) {
   const { points } = now.problem, number = Math.max(...points.map((point) => point.number)) + 1;
-  setPoints([...points, { x, label, number, isHeldOut: false }]);
+  setPoints([...points, { x, label, number, part: 0, isHeldOut: false }]);
   choose(points.length);
 }
 
