@@ -37,6 +37,9 @@ def run(invocation: Invocation, parser: argparse.ArgumentParser, arguments: list
 
     console, sweep = invocation.console(), folders.find(names[0]) if names else None
     uri, pages = uris[0] if uris else None, None
+    default = Target.of(None, OUTPUTS)
+    if not parsed.words and default.is_ours and not (OUTPUTS / "mlflow.db").exists():
+        sweep = folders.find(None)  # the sweeps here were logged elsewhere, if at all
     if sweep and uri is None:
         if (logged := Progress.of(sweep).store) is None:
             again = sweep.command("resume", "mlflow.enabled=true")

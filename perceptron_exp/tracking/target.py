@@ -33,7 +33,9 @@ class Target:
         if from_environment and (uri is None or (HIDDEN in uri and public(uri) == public(from_environment))):
             uri = from_environment
         experiment = experiment or os.environ.get("MLFLOW_EXPERIMENT_NAME") or "perceptron"
-        target = cls(uri or default_uri(outputs), str(outputs.resolve()), experiment, insists)
+        target = cls(
+            _with_quoted_password(uri) if uri else default_uri(outputs), str(outputs.resolve()), experiment, insists
+        )
         # The processes that open the file do not stay in this folder.
         return replace(target, uri=_uri_of(target.database)) if target.database else target
 
@@ -87,6 +89,14 @@ class Target:
 
 def default_uri(outputs: Path) -> str:
     return _uri_of(outputs.resolve() / "mlflow.db")
+
+
+def _with_quoted_password(uri: str) -> str:
+    """SQLAlchemy would end a password at its first @, and take the rest for the host."""
+    if not uri.startswith("postgresql") or "?" in uri:
+        return uri
+    sign_in, at, place = uri.rpartition("@")
+    return sign_in.replace("@", "%40") + at + place
 
 
 def _uri_of(database: Path) -> str:

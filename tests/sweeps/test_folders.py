@@ -113,9 +113,10 @@ def test_changed_data_is_never_used_and_is_made_again_from_its_source():
 
 def test_a_damaged_cache_of_compiled_code_is_made_again():
     env = {"NUMBA_CACHE_DIR": str(Path("cache").resolve())}
-    cli(*BARE, env=env)
+    words = ("dataset=clouds", "dataset.n=5000", *BARE)  # a gate alone is not worth compiling for
+    outcome = next(line for line in cli(*words, env=env).stdout.splitlines() if "epoch" in line)
     indexes, objects = (sorted(Path("cache").rglob(pattern)) for pattern in ("*.nbi", "*.nbc"))
     for path in (indexes[0], objects[-1]):
         write(path, "")
-    assert "converged in 18 epochs" in cli(*BARE, env=env).stdout
+    assert outcome in cli(*words, env=env).stdout
     assert all(path.stat().st_size for path in indexes + objects)

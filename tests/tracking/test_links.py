@@ -4,10 +4,14 @@ import os
 import signal
 import subprocess
 from contextlib import contextmanager
+from pathlib import Path
 
 import pytest
 from browsers import in_chromium, new_page
 from helpers import NO_FIGURES, answers, arguments_of, cli, free_port, posix_only, start, wait_for
+from sqlalchemy import make_url
+
+from perceptron_exp.tracking.target import Target
 
 pytestmark = posix_only
 # The text of each cell that lies wholly inside the table's window, row by row.
@@ -81,6 +85,7 @@ def test_a_sweep_on_a_server_prints_the_links_itself(server):
         ["summary of 3 runs: dataset=xor", "cycled"],
     ]
     assert link(cli("ui", "first").stdout, "Its runs:") == link(printed, "Its runs:")
+    assert link(cli("ui").stdout, "Its runs:") == link(summarized, "Its runs:")
 
 
 def test_the_printed_command_asks_for_the_password_of_postgresql(postgres):
@@ -98,3 +103,9 @@ def test_the_printed_command_asks_for_the_password_of_postgresql(postgres):
 def test_a_folder_without_runs_in_mlflow_is_refused(words, says):
     cli("name=bare", "mlflow.enabled=false", *NO_FIGURES)
     assert says in cli("ui", *words, status=1).stderr
+
+
+def test_a_password_may_hold_an_at_sign():
+    target = Target.of("postgresql://ada:p@ss@db.example/runs", Path("outputs"))
+    assert (make_url(target.uri).password, make_url(target.uri).host) == ("p@ss", "db.example")
+    assert target.shown == "postgresql://ada:***@db.example/runs"

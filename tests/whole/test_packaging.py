@@ -9,9 +9,9 @@ from helpers import ROOT
 from packaging.requirements import Requirement
 from packaging.utils import canonicalize_name
 
-DECLARED = [
-    Requirement(text) for text in tomllib.loads((ROOT / "pyproject.toml").read_text("utf-8"))["project"]["dependencies"]
-]
+PROJECT = tomllib.loads((ROOT / "pyproject.toml").read_text("utf-8"))["project"]
+DECLARED = [Requirement(text) for text in PROJECT["dependencies"]]
+POSTGRES = [Requirement(text) for text in PROJECT["optional-dependencies"]["postgres"]]
 EVERYWHERE = {canonicalize_name(each.name): each for each in DECLARED if each.marker is None}
 
 
@@ -25,7 +25,7 @@ def test_every_import_is_declared():
                 imported.add(node.module)
     providers = packages_distributions()
     for name in {name.partition(".")[0] for name in imported} - sys.stdlib_module_names - {"perceptron_exp"}:
-        assert {canonicalize_name(each.name) for each in DECLARED} & {
+        assert {canonicalize_name(each.name) for each in DECLARED + POSTGRES} & {
             *map(canonicalize_name, providers.get(name, [name]))
         }
 
