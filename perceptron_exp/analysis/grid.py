@@ -67,8 +67,9 @@ class Grid:
         if held:
             remarks.insert(0, f"at {label(held, list(held))}")
         for name in shown:
-            if lost := [text for text, _ in split_by(before[~before[name].isin(rows[name])], [name])]:
-                remarks.append(f"without {listed(lost, 3)}, not run there")
+            if len(lost := before[name][~before[name].isin(rows[name])].drop_duplicates()):
+                labels = (label({name: value}, [name]) or f"no {name}" for value in lost)
+                remarks.append(f"without {listed(labels, 3)}, not run there")
         moving = [n for n in (*self.axes, *self.followers) if n not in (*shown, *held) and rows[n].nunique() > 1]
         if moving:
             remarks.append(f"with {listed(moving, 3)} varying too")
