@@ -3,6 +3,7 @@
 python benchmarks/soak.py [KILLS] [SEED]
 """
 
+import hashlib
 import os
 import random
 import shutil
@@ -32,9 +33,14 @@ def everything():
         for table, extra in (("params", ""), ("tags", ""), ("metrics", ", step"), ("latest_metrics", ", step")):
             query = f"SELECT '{table}', name, key, value{extra} FROM {table} JOIN runs USING (run_uuid)"
             rows.update(store.execute(query + " WHERE key NOT IN ('sweep_id', 'mlflow.parentRunId')"))
-    artifacts = sorted((file.name, file.stat().st_size) for file in Path("outputs/mlartifacts").rglob("*.*"))
-    files = [(FOLDER / name).read_bytes() for name in ("summary.csv", "runs.csv", "report.html")]
-    return pd.read_parquet(FOLDER / "runs").to_json(double_precision=15), files, rows, artifacts
+    # A part's bytes depend on how its runs were batched, so each copy is held to this folder's own file.
+    own = {file.name: file.read_bytes() for file in FOLDER.rglob("*.*")}
+    for copy in Path("outputs/mlartifacts").rglob("*.*"):
+        rows["artifact", copy.name, copy.read_bytes() == own.get(copy.name)] += 1
+    contents = {name: (FOLDER / name).read_bytes() for name in ("summary.csv", "runs.csv", "report.html")}
+    contents["runs/"] = pd.read_parquet(FOLDER / "runs").to_json(double_precision=15).encode()
+    rows.update((name, hashlib.sha256(content).hexdigest()) for name, content in contents.items())
+    return rows
 
 
 def carry_on():
@@ -83,7 +89,8 @@ def soak(kills, rng):
             landed[number.name] += 1
         finish()
         sweeps += 1
-        assert everything() == wanted, f"sweep {sweeps} differs"
+        found = everything()
+        assert found == wanted, f"sweep {sweeps} lacks {[*wanted - found][:5]}, and has {[*found - wanted][:5]} instead"
     print(f"{landed.total()} kills ({dict(landed)}) in {sweeps} sweeps: each ended identical.")
 
 

@@ -45,7 +45,7 @@ main()
 
 def test_the_ui_serves_the_runs_on_loopback_until_ctrl_c():
     cli(*BARE)
-    assert "Run a sweep first" in cli("ui", status=1).stderr
+    assert "is not logged to MLflow" in cli("ui", status=1).stderr
     cli("resume", "mlflow.enabled=true")
     command = [sys.executable, "-c", INTERRUPTIBLE, "ui", "--port", str(free_port())]
     with subprocess.Popen(command, stdout=subprocess.PIPE, text=True) as process:
