@@ -9,7 +9,7 @@ from matplotlib.figure import Figure
 from matplotlib.ticker import FuncFormatter, LogLocator, MaxNLocator, NullLocator
 
 from perceptron_exp.analysis.summary import evenly_spread
-from perceptron_exp.figures.style import GREY
+from perceptron_exp.figures.style import ABOVE_AXES, GREY
 from perceptron_exp.figures.text import width_of, wrapped
 from perceptron_exp.formatting import number
 
@@ -40,17 +40,16 @@ def entitle(ax: Any, title: str, subtitle: str, inches: float) -> None:
     """The finding and under it the details, each wrapped to that width."""
     size = ax.xaxis.label.get_fontsize()
     details = wrapped(subtitle, inches * 142 / size).splitlines()
-    above: dict[str, Any] = {"xy": (0, 1), "xycoords": "axes fraction", "textcoords": "offset points", "va": "bottom"}
     rise = size * (2 if ax.get_title() else 0.7)
     finding, higher = wrapped(title, inches * 94 / size), rise + size * (0.4 + 1.1 * len(details))
     texts = [
-        ax.annotate("\n".join(details), xytext=(0, rise), fontsize=0.9 * size, color=GREY, **above),
-        ax.annotate(finding, xytext=(0, higher), fontsize=1.2 * size, weight="bold", **above),
+        ax.annotate("\n".join(details), xytext=(0, rise), fontsize=0.9 * size, color=GREY, **ABOVE_AXES),
+        ax.annotate(finding, xytext=(0, higher), fontsize=1.2 * size, weight="bold", **ABOVE_AXES),
     ]
     if ax.get_title():  # they span all the panels, so the layout must give them their height but not their width
         for text in texts:
             text.set_in_layout(False)
-        ax.annotate("\n" * finding.count("\n") + " ", xytext=(0, higher), fontsize=1.2 * size, **above)
+        ax.annotate("\n" * finding.count("\n") + " ", xytext=(0, higher), fontsize=1.2 * size, **ABOVE_AXES)
 
 
 def scale(ax: Any, which: str, values: Any, whole: bool = False, logarithmic: bool | None = None) -> None:
@@ -61,9 +60,9 @@ def scale(ax: Any, which: str, values: Any, whole: bool = False, logarithmic: bo
         logarithmic = len(values) > 0 and values.max() >= 10 * values.min() > 0 and not _evenly_spaced(values)
     if logarithmic:
         inches = ax.get_position().width * ax.figure.get_figwidth()
-        span = (
-            values.max() / values[values > 0].min() * (10 if which == "x" and inches < 3.2 else 1)
-        )  # labels need room
+        span = values.max() / values[values > 0].min()
+        if which == "x" and inches < 3.2:  # labels need room
+            span *= 10
         ax.set(**{f"{which}scale": "log"})
         axis.set_major_locator(LogLocator(subs=(1, 2, 3, 5, 7) if span < 8 else (1, 2, 5) if span < 200 else (1,)))
         axis.set_minor_locator(NullLocator())

@@ -4,7 +4,7 @@ from typing import Any
 
 from matplotlib.transforms import Bbox, offset_copy
 
-from perceptron_exp.figures.style import GREY
+from perceptron_exp.figures.style import ABOVE_AXES, GREY
 from perceptron_exp.figures.text import width_of, wrapped
 
 SIZE = (4.8, 5.4)  # inches: narrow enough to read on a phone
@@ -15,9 +15,10 @@ _MARGIN = 0.06  # inches
 def add_heading(ax: Any, title: str, details: list[str]) -> None:
     """The finding, and under it the details."""
     small = wrapped("\n".join(details), _LETTERS)
-    above: dict[str, Any] = {"xy": (0, 1), "xycoords": "axes fraction", "textcoords": "offset points", "va": "bottom"}
-    ax.annotate(small, xytext=(0, 7), fontsize=9, color=GREY, **above)
-    ax.annotate(wrapped(title, 42), xytext=(0, 22 + 11 * small.count("\n")), fontsize=10.8, fontweight="bold", **above)
+    ax.annotate(small, xytext=(0, 7), fontsize=9, color=GREY, **ABOVE_AXES)
+    ax.annotate(
+        wrapped(title, 42), xytext=(0, 22 + 11 * small.count("\n")), fontsize=10.8, fontweight="bold", **ABOVE_AXES
+    )
 
 
 def add_legend(ax: Any, handles: list[Any]) -> None:

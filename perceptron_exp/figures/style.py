@@ -12,6 +12,8 @@ from matplotlib.figure import Figure
 BLUE, VERMILION, INK, GREY = "#0072B2", "#D55E00", "#222222", "#6b6b6b"
 # Okabe and Ito's colours, which colour-blind readers can tell apart.
 PALETTE = (BLUE, VERMILION, "#009E73", "#CC79A7", "#E69F00", "#56B4E9", INK, "#999999")
+# For `annotate`: text that stands on the axes' top left corner, raised by some points.
+ABOVE_AXES: dict[str, Any] = {"xy": (0, 1), "xycoords": "axes fraction", "textcoords": "offset points", "va": "bottom"}
 MARKERS = "os^DvP*X"
 
 _STYLE: dict[Any, Any] = {

@@ -51,6 +51,10 @@ def locked(folder: Path) -> Iterator[None]:
         lock.release()
 
 
+def _measures_but_curves() -> list[str]:
+    return [measure.name for measure in all_measures() if measure.needs != "curves"]
+
+
 class Sweep:
     def __init__(self, folder: Path, plan: Plan | None = None, trust: bool = False) -> None:
         """`plan` saves reading it, for a caller who has just stored it. Without `trust`, no code of the folder runs."""
@@ -147,7 +151,7 @@ class Sweep:
     @property
     def columns_but_curves(self) -> list[str]:
         """The curves are most of a part, and few readers want them."""
-        return ["run", *self.plan.columns, *(measure.name for measure in all_measures() if measure.needs != "curves")]
+        return ["run", *self.plan.columns, *_measures_but_curves()]
 
     def rows(self, runs: Sequence[int]) -> list[dict[str, Any]]:
         """Without their curves, in the order asked for."""
@@ -162,5 +166,5 @@ class Sweep:
         if not parts.is_whole(self.part(chunk), chunk):
             self.require_whole()
         settings = settings_table(self.plan, np.array(runs)).to_pylist()
-        results = self.read(chunk, [measure.name for measure in all_measures() if measure.needs != "curves"])
+        results = self.read(chunk, _measures_but_curves())
         return [own | results.slice(own["run"] - chunk.start, 1).to_pylist()[0] for own in settings]
